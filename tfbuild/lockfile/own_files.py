@@ -12,7 +12,7 @@ from tfbuild.base.files import digest_of, sha256_of
 
 # By their folders.
 _PATTERNS = {
-    "recipes": ("{recipe}/*.*", "{recipe}/bazel/*"),
+    "recipes": ("{recipe}/*.*", "{recipe}/bazel/*", "{recipe}/src/*/*"),
     "templates": ("toolchain/*", "lite/*"),
     "scripts": ("link_inputs.py",),
     "packages": ("*.py",),

@@ -43,6 +43,8 @@ def with_dependencies(home: Home, source: Source, recipe: Recipe, arch: Architec
     overlay: dict[str, Path | None] = {"WORKSPACE": rendered}
     for file in (recipe.folder / "bazel").iterdir():
         overlay[f"{FOLDER}/{file.name}"] = file
+    for file in recipe.folder.glob("src/*/*"):
+        overlay[f"{FOLDER}/{file.relative_to(recipe.folder)}"] = file
     for row, archive in zip(recipe.dependencies, archives, strict=True):
         overlay[f"{FOLDER}/{_staged_name(row)}"] = archive
     return replace(
