@@ -1,26 +1,19 @@
-"""Real results of `lite` and `lite-c` from the pinned compilers, against PyPI's tflite-runtime.
-
-They take too long to build here, so TFBUILD_TEST_RESULTS names the folder that holds them.
-"""
+"""Real results of `lite` and `lite-c` from the pinned compilers, against PyPI's tflite-runtime."""
 
 import io
 import json
 import os
 import re
-import subprocess
 import sys
 import tarfile
 import zipfile
-from functools import cache
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 from elftools.elf.elffile import ELFFile
-from packaging.requirements import Requirement
-from pipeline.stand_in import borrow_interpreter, make_tree, serve_dependency
+from results.built import HERE, STAND_IN, STOCK, each, output
 
 from tfbuild.base.home import Home
 from tfbuild.debian.root import debian_root
@@ -30,69 +23,17 @@ from tfbuild.lockfile.lock import read_lock
 from tfbuild.plan.platforms import architecture, platforms
 from tfbuild.toolchains.cross import GCC, cross_compiler
 from tfbuild.verify.cpus import TrialCpu
-from tfbuild.verify.install import requirements_folder
 from tfbuild.verify.machine import obtain_machine
-from tfbuild.verify.systems import system_to_run_on
 
-HERE = Path(__file__).parent
-RESULTS = Path(os.environ["TFBUILD_TEST_RESULTS"]).resolve()
-STAND_IN = Path("stand-in")
 GLIBC = {"libc", "libm", "libdl", "libpthread", "librt"}
-STOCK = ("tflite-runtime==2.14.0", "numpy<2")
 # Of the largest logit. An int8 step is about a hundredth of it.
 TOLERANCES = dict.fromkeys(("float", "lstm", "attention", "recurrent", "wide"), 1e-4)
 TOLERANCES |= dict.fromkeys(("dynamic-range", "wide-dynamic-range", "dynamic-shape"), 0.04)
 TOLERANCES["int8"] = 0.03
 
 
-def each(pattern, *otherwise):
-    """Run a test on each result that fits the pattern. With none it skips, and so fails in CI."""
-    found = sorted(RESULTS.glob(pattern)) or otherwise
-    return pytest.mark.parametrize(
-        "result", found, ids=[path.name for path in found], indirect=True
-    )
-
-
-@pytest.fixture
-def result(request, tfbuild, official_wheel, server, tmp_path):
-    """A real result or, to keep the emulated tests in use, a cross build of the stand-in."""
-    if request.param != STAND_IN:
-        return request.param
-    tree = make_tree(tmp_path / "tree", "2.17.1")
-    serve_dependency(tree, server)
-    borrow_interpreter(tree, official_wheel(STOCK[0], "aarch64"))
-    options = ("--source", tree, "--engine", "local", "--out", tmp_path / "out", "--json")
-    return Path(tfbuild("cross", "--target", "rpi3-64", *options).json["wheel"])
-
-
-def output(*command, env=None):
-    return subprocess.check_output([*map(str, command)], env=env, text=True)
-
-
 def run_models(python, models, env=None):
     return json.loads(output(*python, HERE / "run_models.py", models, env=env))
-
-
-@pytest.fixture(scope="module")
-def python_with(tmp_path_factory):
-    @cache
-    def install(*requirements):
-        folder = tmp_path_factory.mktemp("venv")
-        output(sys.executable, "-m", "venv", folder)
-        output(folder / "bin/pip", "install", "--quiet", "--no-compile", *requirements)
-        return [folder / "bin/python"]
-
-    return install
-
-
-@pytest.fixture(scope="module")
-def made_by(python_with, tmp_path_factory):
-    def make(script):
-        folder = tmp_path_factory.mktemp("models")
-        output(*python_with("tensorflow-cpu==2.14.1"), HERE / script, folder)
-        return folder
-
-    return make
 
 
 @pytest.fixture(scope="module")
@@ -128,26 +69,6 @@ def assert_agree(logits, stock, without=()):
         assert stock[name][0] != pytest.approx(stock[name][1], abs=3 * allowed)
         for row, expected in zip(rows, stock[name][: len(rows)], strict=True):
             assert row == pytest.approx(expected, abs=allowed)
-
-
-@pytest.fixture
-def floor(result, tools_home):
-    """Runs on the result's CPU, emulated if it is ARM, and on the oldest system that it is for."""
-    home, lock = Home(tools_home.resolve()), read_lock(Path(f"{result}.lock.json"))
-    profile, version, engine = lock.request.profile, lock.inputs.python, LocalEngine(home)
-    named = platforms().systems.get(profile.os) or platforms().systems["manylinux2014"]
-    system = system_to_run_on(named, profile, version, {})
-    machine = obtain_machine(home, this_host(home), profile.arch, system, version, emulated=True)
-    cpu = TrialCpu("" if profile.arch == "x86_64" else profile.emulate)
-
-    def python(site, numpy="numpy"):
-        """The words that run its Python, and their environment."""
-        extra = requirements_folder(home, machine, profile.arch, [Requirement(numpy)])
-        path = ":".join(map(str, filter(None, (site, extra))))
-        env = {"PYTHONHOME": machine.python_home(engine), "PYTHONPATH": path}
-        return [*machine.python_command(engine, cpu), "-B"], env
-
-    return SimpleNamespace(python=python, system=system)
 
 
 @each("tflite_runtime-*-cp311-*x86_64.whl")

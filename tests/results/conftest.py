@@ -1,0 +1,73 @@
+import sys
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from packaging.requirements import Requirement
+from pipeline.stand_in import borrow_interpreter, make_tree, serve_dependency
+from results.built import HERE, STAND_IN, STOCK, output
+
+from tfbuild.base.home import Home
+from tfbuild.engines.local import LocalEngine
+from tfbuild.hardware.host import this_host
+from tfbuild.lockfile.lock import read_lock
+from tfbuild.plan.platforms import platforms
+from tfbuild.verify.cpus import TrialCpu
+from tfbuild.verify.install import requirements_folder
+from tfbuild.verify.machine import obtain_machine
+from tfbuild.verify.systems import system_to_run_on
+
+
+@pytest.fixture
+def result(request, tfbuild, official_wheel, server, tmp_path):
+    """A real result or, to keep the emulated tests in use, a cross build of the stand-in."""
+    if request.param != STAND_IN:
+        return request.param
+    tree = make_tree(tmp_path / "tree", "2.17.1")
+    serve_dependency(tree, server)
+    borrow_interpreter(tree, official_wheel(STOCK[0], "aarch64"))
+    options = ("--source", tree, "--engine", "local", "--out", tmp_path / "out", "--json")
+    return Path(tfbuild("cross", "--target", "rpi3-64", *options).json["wheel"])
+
+
+@pytest.fixture(scope="session")
+def python_with(tmp_path_factory):
+    @cache
+    def install(*requirements):
+        folder = tmp_path_factory.mktemp("venv")
+        output(sys.executable, "-m", "venv", folder)
+        output(folder / "bin/pip", "install", "--quiet", "--no-compile", *requirements)
+        return [folder / "bin/python"]
+
+    return install
+
+
+@pytest.fixture(scope="session")
+def made_by(python_with, tmp_path_factory):
+    def make(script, *arguments, needs="tensorflow-cpu==2.14.1"):
+        folder = tmp_path_factory.mktemp("models")
+        output(*python_with(needs), "-B", HERE / script, folder, *arguments)
+        return folder
+
+    return make
+
+
+@pytest.fixture
+def floor(result, tools_home):
+    """Runs on the result's CPU, emulated if it is ARM, and on the oldest system that it is for."""
+    home, lock = Home(tools_home.resolve()), read_lock(Path(f"{result}.lock.json"))
+    profile, version, engine = lock.request.profile, lock.inputs.python, LocalEngine(home)
+    named = platforms().systems.get(profile.os) or platforms().systems["manylinux2014"]
+    system = system_to_run_on(named, profile, version, {})
+    machine = obtain_machine(home, this_host(home), profile.arch, system, version, emulated=True)
+    cpu = TrialCpu("" if profile.arch == "x86_64" else profile.emulate)
+
+    def python(site, numpy="numpy"):
+        """The words that run its Python, and their environment."""
+        extra = requirements_folder(home, machine, profile.arch, [Requirement(numpy)])
+        path = ":".join(map(str, filter(None, (site, extra))))
+        env = {"PYTHONHOME": machine.python_home(engine), "PYTHONPATH": path}
+        return [*machine.python_command(engine, cpu), "-B"], env
+
+    return SimpleNamespace(python=python, system=system)
