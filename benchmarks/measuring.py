@@ -1,8 +1,10 @@
 """What the benchmarks share."""
 
+import atexit
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -56,6 +58,14 @@ def measure(*arguments: str | Path, env: dict[str, str] | None = None) -> Run:
 def pip(*arguments: str) -> None:
     quiet = ["--quiet", "--disable-pip-version-check"]
     subprocess.run([sys.executable, "-m", "pip", *arguments, *quiet], check=True)
+
+
+def installed(*requirements: str | Path) -> dict[str, str]:
+    """The environment in which this Python finds those packages, until this program ends."""
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder)
+    pip("install", "--no-compile", f"--target={folder}", *map(str, requirements))
+    return {"PYTHONPATH": folder}
 
 
 def verdict(targets: dict[str, bool]) -> int:

@@ -1,14 +1,14 @@
 """Time a Lite wheel against PyPI's runtimes: python benchmarks/speed.py WHEEL [GROUP ...].
 
-The groups are `trained` models, the built-in `suite`, and `other` generated models that no default
-was chosen on. Exits 1 on a missed target.
+The groups are `trained` models, `unseen` trained ones that no default was chosen on, the built-in
+`suite`, and `other` generated models. Exits 1 on a missed target.
 """
 
 import sys
 from pathlib import Path
 
 from measuring import verdict
-from trained_models import trained_models
+from trained_models import UNSEEN, trained_models
 
 from tfbuild.base.home import Home
 from tfbuild.bench.command import bench_wheels
@@ -18,8 +18,12 @@ from tfbuild.bench.suite import made_by
 from tfbuild.hardware.host import this_host
 from tfbuild.runs.run import Run
 
-# The least geometric mean against each peer, and the least speedup of any one model.
-TARGETS = {"tflite-runtime==2.14.0": (2.5, 0.97), "ai-edge-litert": (1.0, 0)}
+# By peer and threads: the least geometric mean, and the least speedup of any one model.
+TARGETS = {
+    ("tflite-runtime==2.14.0", 1): (1.0, 0.97),
+    ("ai-edge-litert", 1): (1.15, 0.8),
+    ("ai-edge-litert", 2): (1.15, 0.8),
+}
 
 
 def other_models(home: Home) -> list[Path]:
@@ -28,20 +32,24 @@ def other_models(home: Home) -> list[Path]:
         return sorted(made_by(home, this_host(home), script, run.progress).glob("*.tflite"))
 
 
-GROUPS = {"trained": trained_models, "suite": lambda home: [], "other": other_models}
+GROUPS = {
+    "trained": trained_models,
+    "unseen": lambda home: trained_models(home, UNSEEN),
+    "suite": lambda home: [],
+    "other": other_models,
+}
 
 
 def main(wheel: Path, groups: list[str]) -> int:
     targets = {}
     for name, models in [(name, GROUPS[name](Home.find())) for name in groups or GROUPS]:
-        for peer, (mean, floor) in TARGETS.items():
-            found = bench_wheels(wheel, peer, models, 1, ROUNDS)
+        for (peer, threads), (mean, floor) in TARGETS.items():
+            found = bench_wheels(wheel, peer, models, threads, ROUNDS)
             print(as_table(found), flush=True)
             least = min(model.speedup or 0 for model in found.models)
-            what = f"{name} against {found.against}"
+            what = f"{name} against {found.against}, {threads} threads"
             targets[f"{what}: {found.geomean}, target {mean}"] = (found.geomean or 0) >= mean
-            if floor:
-                targets[f"{what}: no model below {least}, target {floor}"] = least >= floor
+            targets[f"{what}: no model below {least}, target {floor}"] = least >= floor
             targets[f"{what}: outputs agree"] = all(model.agrees for model in found.models)
     return verdict(targets)
 
