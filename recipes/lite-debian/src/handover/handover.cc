@@ -43,8 +43,8 @@ class Node {
   // the other inputs are constants.
   bool Fits(int count) const {
     const TfLiteTensor& first = Input(0);
-    const auto* scales = static_cast<const TfLiteAffineQuantization*>(first.quantization.params);
-    const bool quantized = (first.type == kTfLiteInt8 || first.type == kTfLiteUInt8) && scales &&
+    const bool quantized = (first.type == kTfLiteInt8 || first.type == kTfLiteUInt8) &&
+                           first.quantization.type == kTfLiteAffineQuantization &&
                            std::isnormal(first.params.scale) && first.params.scale > 0;
     const auto fits = [&](int index) {
       const TfLiteTensor& tensor = tensors_[index];
