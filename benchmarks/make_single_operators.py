@@ -29,7 +29,7 @@ def dense(g):
 FLOAT_ONLY = {
     **{name: unary(name) for name in ("ABS", "CEIL", "FLOOR", "NEG", "ROUND", "SQUARE")},
     **{name: unary(name) for name in ("HARD_SWISH", "RELU", "RELU6", "RELU_N1_TO_1")},
-    **{name: lambda g, name=name: g(name, g("ABS", g.x)) for name in ("LOG", "RSQRT", "SQRT")},
+    **{name: lambda g, name=name: g(name, g("ABS", g.x)) for name in ("RSQRT", "SQRT")},
     **{name: binary(name) for name in ("MAXIMUM", "MINIMUM", "SQUARED_DIFFERENCE")},
     "AVERAGE_POOL_2D": lambda g: g.pool("AVERAGE_POOL_2D", g.x, (3, 3), (2, 2)),
     "BATCH_MATMUL": binary("BATCH_MATMUL", BatchMatMul={"adjY": True}),

@@ -127,9 +127,21 @@ for name, axes, keep in product(("MEAN", "SUM"), ([-1], [0, 2], [3, 1, 1], [0, 1
     g = Graph((2, 6, 5, 12))
     write(f"{name}-{axes}-{keep}", g, g(name, g.x, axes, Reducer={"keepDims": keep}))
 
-for name in ("LOG", "RSQRT"):
-    g = Graph((2, 20))
-    write(name, g, g(name, g.x), *(abs(g.noise((2, 20), size)) for size in (3, 1e-9, 1e30)))
+# SAME needs no padding where the windows leave gaps.
+for dtype, window in product(("float32", "int8"), ((1, 1), (2, 2), (3, 1))):
+    g = Graph((1, 12, 8, 9), dtype)
+    layers = [g.convolution(g.x, channels, window, (4, 4)) for channels in (None, 5)]
+    if window != (1, 1):
+        layers += [g.pool(f"{kind}_POOL_2D", g.x, window, (4, 4)) for kind in ("AVERAGE", "MAX")]
+    write(f"gaps-{window[0]}", g, layers)
+
+for dtype, axes in product(("float32", "int8"), ("0", "2", "3", "12", "02", "13")):
+    g = Graph((2, 6, 5, 3), dtype)
+    write(f"pad-{axes}", g, g("PAD", g.x, [[2, 1] if one in axes else [0, 0] for one in "0123"]))
+
+g = Graph((2, 20))
+roots = g("MINIMUM", g("RSQRT", g.x), g.constant(numpy.float32([1e9])))  # Of zero, infinity.
+write("RSQRT", g, roots, *(abs(g.noise((2, 20), size)) for size in (3, 1e-9, 0, 1e30)))
 
 for padding, window, stride, channels in product((SAME, VALID), (2, 3, 4), (1, 2), (1, 9)):
     g = Graph((2, 5, 7, 12))

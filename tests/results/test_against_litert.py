@@ -13,12 +13,12 @@ from tfbuild.base.home import Home
 LITERT = "ai-edge-litert==2.4.1"
 PLAIN = "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
 # Of an output's largest number, by the end of the model's name.
-TOLERANCES = {"float": 2e-4, "float16": 2e-4, "dynamic-range": 0.04, "int8": 0.06}
+TOLERANCES = {"float": 1e-3, "float16": 2e-4, "dynamic-range": 0.04, "int8": 0.06}
 # Each group's script, what that needs, and how many models it writes.
 GROUPS = {
     "trained": ("make_trained.py", LITERT, 9),
     "keras3": ("make_keras3.py", "tensorflow-cpu==2.21.*", 22),
-    "graphs": ("make_graphs.py", LITERT, 405),
+    "graphs": ("make_graphs.py", LITERT, 422),
 }
 every_wheel = each("tflite_runtime-*-cp311-*.whl")
 

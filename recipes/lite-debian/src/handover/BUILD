@@ -1,12 +1,12 @@
 cc_library(
     name = "handover",
-    srcs = ["handover.cc"],
-    hdrs = ["handover.h"],
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
     visibility = ["//visibility:public"],
     deps = [
         "//tensorflow/lite:builtin_ops",
         "//tensorflow/lite:kernel_api",
         "//tensorflow/lite/c:common",
-        "@XNNPACK//:xnnpack_for_tflite",
+        "@XNNPACK//:internals",
     ],
 )

@@ -71,9 +71,14 @@ class Node {
     return true;
   }
 
-  bool Unary(xnn_unary_operator which) {
+  // Not with XNNPACK's own, which gives NaN for zero.
+  bool ReciprocalRoot() {
     if (!FitsFloat()) return false;
-    if (graph_) Check(xnn_define_unary(graph_, which, nullptr, In(0).id, Out(0).id, 0));
+    if (!graph_) return true;
+    alignas(64) static constexpr float kOne[XNN_EXTRA_BYTES] = {1};
+    const Value root = New(In(0).shape), one = New({}, kOne);
+    Check(xnn_define_unary(graph_, xnn_unary_square_root, nullptr, In(0).id, root.id, 0));
+    Check(xnn_define_binary(graph_, xnn_binary_divide, nullptr, one.id, root.id, Out(0).id, 0));
     return true;
   }
 
@@ -194,12 +199,12 @@ class Node {
   void Check(xnn_status status) { failed_ |= status != xnn_status_success; }
 
   // A value that only XNNPACK knows, with the first input's kind of numbers.
-  Value New(const Shape& shape) {
+  Value New(const Shape& shape, const float* constants = nullptr) {
     const TfLiteTensor& like = Input(0);
     Value value = {XNN_INVALID_VALUE_ID, shape};
     Check(like.type == kTfLiteFloat32
               ? xnn_define_tensor_value(graph_, xnn_datatype_fp32, shape.size(), shape.data(),
-                                        nullptr, XNN_INVALID_VALUE_ID, 0, &value.id)
+                                        constants, XNN_INVALID_VALUE_ID, 0, &value.id)
               : xnn_define_quantized_tensor_value(
                     graph_, like.type == kTfLiteInt8 ? xnn_datatype_qint8 : xnn_datatype_quint8,
                     like.params.zero_point, like.params.scale, shape.size(), shape.data(), nullptr,
@@ -301,10 +306,8 @@ std::optional<TfLiteStatus> HandOver(xnn_subgraph_t graph, int code, const TfLit
     case kTfLiteBuiltinConcatenation:
     case kTfLiteBuiltinPack:
       return status(node.Join(code == kTfLiteBuiltinPack));
-    case kTfLiteBuiltinLog:
-      return status(node.Unary(xnn_unary_log));
     case kTfLiteBuiltinRsqrt:
-      return status(node.Unary(xnn_unary_reciprocal_square_root));
+      return status(node.ReciprocalRoot());
     case kTfLiteBuiltinMean:
     case kTfLiteBuiltinSum:
       if (!node.FitsFloat()) return std::nullopt;

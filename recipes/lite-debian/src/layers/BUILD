@@ -32,7 +32,7 @@ cc_library(
     }),
     hdrs = ["fuse.h"],
     visibility = ["//visibility:public"],
-    deps = ["@XNNPACK//:internals"] + select({
+    deps = ["//tfbuild_vendor/src/handover"] + select({
         ":x86_64": [
             ":avx2",
             ":avx512",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tfbuild_vendor/src/handover/prune.h"
 #include "tfbuild_vendor/src/layers/fused_layer.h"
 #include "xnnpack/hardware-config.h"
 
@@ -124,7 +125,7 @@ class Chain {
   const xnn_value& WithoutPadding(const xnn_value& value) {
     if (value.producer == XNN_INVALID_NODE_ID || Readers(value).size() != 1) return value;
     xnn_node& pad = graph_.nodes[value.producer];
-    if (!OnlyAppendsZeroChannels(pad)) return value;
+    if (!OnlyAppendsZeroChannels(pad) || graph_.values[pad.inputs[0]].data) return value;
     const xnn_value& unpadded = graph_.values[pad.inputs[0]];
     Remove(pad);
     return unpadded;
@@ -152,7 +153,7 @@ FusedLayers FuseLayers(xnn_subgraph_t graph, uint32_t& flags) {
   flags |= XNN_FLAG_NO_OPERATOR_FUSION;
 
   FusedLayers layers;
-  xnn_node *const begin = graph->nodes, *end = begin + graph->num_nodes;
+  xnn_node *const begin = graph->nodes, *const end = begin + graph->num_nodes;
   // A fused node may land ahead of this loop, and must not be taken for a new layer.
   std::vector<xnn_node_type> types;
   for (xnn_node* node = begin; node < end; node++) types.push_back(node->type);
@@ -164,9 +165,7 @@ FusedLayers FuseLayers(xnn_subgraph_t graph, uint32_t& flags) {
     }
   }
   // Making a runtime starts with a pass that knows nothing of removed nodes.
-  end = std::remove_if(begin, end, [](xnn_node& node) { return node.type == xnn_node_type_invalid; });
-  graph->num_nodes = end - begin;
-  for (xnn_node* node = begin; node < end; node++) node->id = node - begin;
+  DropUnreadNodes(graph);
   return layers;
 }
 

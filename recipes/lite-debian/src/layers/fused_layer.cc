@@ -15,6 +15,9 @@ namespace {
 // Past this, a panel's weights outgrow the L2 cache, and XNNPACK's narrower panels do better.
 constexpr size_t kLongestWindow = 2304;
 
+// In cache lines. XNNPACK cannot see our weights when it judges whether threads would help.
+constexpr size_t kFewWeights = 128;
+
 Axis Along(const xnn_value& input, const xnn_value& output, int dimension, int window, int stride,
            int before, uint32_t flags) {
   Axis axis = {int(input.shape.dim[dimension]), int(output.shape.dim[dimension]), window, stride,
@@ -191,9 +194,9 @@ xnn_node FusedLayer::Node(uint32_t output) {
     auto* op = static_cast<xnn_operator_t>(xnn_allocate_zero_simd_memory(sizeof(xnn_operator)));
     if (!op) return xnn_status_out_of_memory;
     op->type = xnn_operator_type_convolution_nhwc_f32;
-    op->flags = node->flags;
     std::memcpy(&op->context, &node->params, sizeof(self));
     data->operator_objects[0] = op;
+    data->is_small &= LayerAt(&op->context).weights_.size() < kFewWeights;
     return xnn_status_success;
   };
   // Lite makes a new runtime for new sizes, so the shapes are the ones that it defined.

@@ -12,6 +12,8 @@ typedef unsigned Bits __attribute__((vector_size(sizeof(Vector))));
 
 INLINE Vector Load(const float* at) { return *reinterpret_cast<const Unaligned*>(at); }
 INLINE void Store(float* at, Vector x) { *reinterpret_cast<Unaligned*>(at) = x; }
+// Or GCC loads it again for each use.
+INLINE void KeepInRegister(Vector& x) { asm("" : "+v"(x)); }
 INLINE int Least(int a, int b) { return a < b ? a : b; }
 INLINE int Most(int a, int b) { return a > b ? a : b; }
 
@@ -127,7 +129,7 @@ size_t NarrowTiles(const Layer& layer, const Panel& panel, size_t pixel, size_t 
         const size_t at = row * layer.pitch + (done + kLanes <= run ? done : run - kLanes);
         EACH(h, H) {
           Vector x = Load(input[h] + at);
-          asm("" : "+v"(x));  // Or GCC loads it again for each use.
+          KeepInRegister(x);
           EACH(w, W) tile[h][w] = MulAdd(x, Load(weights + w * kLanes), tile[h][w]);
         }
       }
@@ -193,7 +195,7 @@ void DepthwiseRow(const Layer& layer, size_t row) {
         EACH(column, kColumns) {
           if (inside >> column & 1) {
             Vector value = Load(input);
-            asm("" : "+v"(value));
+            KeepInRegister(value);
             EACH(k, kWindow) {
               const int h = (column - k) / kStride;
               if (column >= k && (column - k) % kStride == 0 && h < H) {
