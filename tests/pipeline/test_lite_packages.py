@@ -4,10 +4,11 @@ import json
 import re
 import subprocess
 import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
-from pipeline.stand_in import borrow_interpreter, make_tree, serve_dependency
+from pipeline.stand_in import append, borrow_interpreter, edit, make_tree, serve_dependency
 
 from tfbuild.verify.models import write_samples
 
@@ -67,3 +68,17 @@ def test_the_pinned_compiler_gives_the_same_bytes_on_both_engines(build, tree, d
         assert "on glibc 2.17: RuntimeError: TfLiteModelCreateFromFile" in failure["error"]
         kept.append(Path(re.search(r"kept as (\S+),", failure["fix"])[1]))
     assert kept[0] != kept[1] and kept[0].read_bytes() == kept[1].read_bytes()
+
+
+@pytest.mark.long
+def test_a_changed_header_is_compiled_in_by_the_pinned_compiler(build, tree, official_wheel):
+    borrow_interpreter(tree, official_wheel("tflite-runtime==2.14.0"))
+    folder = tree / "tensorflow/lite/python/interpreter_wrapper"
+    edit(folder / "BUILD", '["wrapper.c"]', '["wrapper.c", "edition.h"]')
+    append(folder / "wrapper.c", '#include "edition.h"\n')
+    for edition in ("first edition", "other edition"):
+        (folder / "edition.h").write_text(f'const char edition[] = "{edition}";\n')
+        done = build(tree, "--package", "lite", "--set", "compiler=pinned", what=NATIVE[:4])
+        with zipfile.ZipFile(done.json["wheel"]) as wheel:
+            (module,) = (name for name in wheel.namelist() if name.endswith(".so"))
+            assert edition.encode() in wheel.read(module)
