@@ -141,7 +141,7 @@ for dtype, axes in product(("float32", "int8"), ("0", "2", "3", "12", "02", "13"
 
 g = Graph((2, 20))
 roots = g("MINIMUM", g("RSQRT", g.x), g.constant(numpy.float32([1e9])))  # Of zero, infinity.
-write("RSQRT", g, roots, *(abs(g.noise((2, 20), size)) for size in (3, 1e-9, 0, 1e30)))
+write("exact-RSQRT", g, roots, *(abs(g.noise((2, 20), size)) for size in (3, 1e-9, 0, 1e30)))
 
 for padding, window, stride, channels in product((SAME, VALID), (2, 3, 4), (1, 2), (1, 9)):
     g = Graph((2, 5, 7, 12))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy
 
+PLAIN = "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
 module, folder, threads, resolver = sys.argv[1:]
 lite = importlib.import_module(f"{module}.interpreter")
 
@@ -30,10 +31,12 @@ def run(interpreter, values):
 
 found = {}
 for model in sorted(Path(folder).glob("*.tflite")):
+    # LiteRT's XNNPACK gets these wrong.
+    plain = module == "ai_edge_litert" and model.name.startswith("exact-")
     interpreter = lite.Interpreter(
         model_path=str(model),
         num_threads=int(threads),
-        experimental_op_resolver_type=lite.OpResolverType[resolver],
+        experimental_op_resolver_type=lite.OpResolverType[PLAIN if plain else resolver],
     )
     inputs = numpy.load(model.with_suffix(".npz")).values()
     runs = [run(interpreter, values) for values in inputs]

@@ -1,19 +1,17 @@
 """Real wheels against LiteRT, on what PyPI's tflite-runtime cannot run or XNNPACK did not take."""
 
-import json
 import zipfile
 from functools import cache
 
 import pytest
-from results.built import HERE, each, output
+from results.built import each
+from results.turns import TOLERANCES, disagreements, run
 from trained_models import trained_models
 
 from tfbuild.base.home import Home
 
 LITERT = "ai-edge-litert==2.4.1"
 PLAIN = "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
-# Of an output's largest number, by the end of the model's name.
-TOLERANCES = {"float": 1e-3, "float16": 2e-4, "dynamic-range": 0.04, "int8": 0.06}
 # Each group's script, what that needs, and how many models it writes.
 GROUPS = {
     "trained": ("make_trained.py", LITERT, 9),
@@ -21,11 +19,6 @@ GROUPS = {
     "graphs": ("make_graphs.py", LITERT, 422),
 }
 every_wheel = each("tflite_runtime-*-cp311-*.whl")
-
-
-def run(python, module, folder, threads=1, resolver="AUTO", env=None):
-    words = (HERE / "run_in_turn.py", module, folder, threads, resolver)
-    return json.loads(output(*python, *words, env=env))
 
 
 @pytest.fixture(scope="module")
@@ -49,23 +42,6 @@ def ours(result, floor, tmp_path):
     zipfile.ZipFile(result).extractall(tmp_path)
     python, env = floor.python(tmp_path)
     return lambda folder, *how: run(python, "tflite_runtime", folder, *how, env=env)
-
-
-def disagreements(found, expected):
-    assert found.keys() == expected.keys()
-    for name, model in expected.items():
-        assert model["runs"][0] and model["runs"][-1], name
-        for number, (mine, theirs) in enumerate(
-            zip(found[name]["runs"], model["runs"], strict=True)
-        ):
-            if not (mine and theirs):
-                yield from [f"{name}: only one side refuses input {number}"] * (mine != theirs)
-                continue
-            for (shape, values), (right_shape, right) in zip(mine, theirs, strict=True):
-                allowed = TOLERANCES[name.rpartition(".")[2]] * max(map(abs, right))
-                close = all(abs(a - b) <= allowed for a, b in zip(values, right, strict=False))
-                if shape != right_shape or not close:
-                    yield f"{name}: input {number}"
 
 
 @every_wheel
