@@ -1,0 +1,3 @@
+# Other repositories take their BUILD files and macros from here.
+
+exports_files(["protoc.cc"])

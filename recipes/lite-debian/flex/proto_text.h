@@ -1,0 +1,18 @@
+// Upstream generates these for phones, whose protobuf has no text format. Ours has.
+#ifndef TFBUILD_PROTO_TEXT_H_
+#define TFBUILD_PROTO_TEXT_H_
+
+#include "google/protobuf/text_format.h"
+#include "tensorflow/core/framework/attr_value.pb.h"
+
+namespace tensorflow {
+
+inline bool ProtoParseFromString(const std::string& text, AttrValue* value) {
+  return google::protobuf::TextFormat::ParseFromString(text, value);
+}
+
+inline const std::string& EnumName_DataType(DataType type) { return DataType_Name(type); }
+
+}  // namespace tensorflow
+
+#endif
