@@ -96,11 +96,11 @@ def finish(build: Build, run: Run, request: Request) -> Outcome:
         return made[-1]
 
     result, tuning = obtain(build), None
-    verdict = verify(verifier, result)
+    verdict = verify(verifier, result, request.flex)
     if request.tune:
         build, tuning = tune(build, result, request.tune, obtain)
         result = obtain(build)
-        verdict = verify(verifier, result)
+        verdict = verify(verifier, result, request.flex)
     return Outcome(build.plan, result, not made, verdict, tuning)
 
 

@@ -13,7 +13,7 @@ from tfbuild.lockfile.differences import differing, how_to_install, input_differ
 from tfbuild.lockfile.lock import Lock, locked_flags, read_lock
 from tfbuild.lockfile.results import Result
 from tfbuild.pipeline import make, prepared
-from tfbuild.plan import profile
+from tfbuild.plan import flex, profile
 from tfbuild.plan.flags import resource_flags
 from tfbuild.plan.model import BazelCall, Plan
 from tfbuild.plan.origin import Origin
@@ -81,6 +81,7 @@ def request_of(lock: Lock, path: Path, source: str | None) -> Request:
         source=source,
         python=inputs.python,
         image=lock.request.image,
+        custom_operators=tuple(flex.PREFIX + name for name in inputs.flex),
         may_pin=False,  # The lock of a pinned build says so in its profile.
     )
 

@@ -8,6 +8,8 @@ import subprocess
 import numpy
 from check_lite import check_samples
 
+_STRING = 5  # A TfLiteType.
+
 
 def check(job, tell):
     top = job["site"][0]
@@ -38,7 +40,28 @@ def check(job, tell):
         return numpy.frombuffer(output, given.dtype)
 
     check_samples(job, tell, predict)
+    if job["model"]:
+        tell("doing", "running your model")
+        model = make("ModelCreateFromFile", job["model"].encode())
+        _run_on_zeros(tell, library, make, make("InterpreterCreate", model, None))
     _label_image(job, tell, os.path.join(top, "bin/label_image"))
+
+
+def _run_on_zeros(tell, library, make, interpreter):
+    failed = library.TfLiteInterpreterAllocateTensors(interpreter)
+    for place in range(0 if failed else library.TfLiteInterpreterGetInputTensorCount(interpreter)):
+        tensor = make("InterpreterGetInputTensor", interpreter, place)
+        zeros = bytes(library.TfLiteTensorByteSize(tensor))
+        if library.TfLiteTensorType(tensor) == _STRING:  # A count, and where each text starts.
+            axes = range(library.TfLiteTensorNumDims(tensor))
+            count = int(numpy.prod([library.TfLiteTensorDim(tensor, axis) for axis in axes]))
+            zeros = numpy.int32([count] + [4 * (count + 2)] * (count + 1)).tobytes()
+            library.TfLiteTensorRealloc(ctypes.c_size_t(len(zeros)), tensor)
+        library.TfLiteTensorCopyFromBuffer(tensor, zeros, ctypes.c_size_t(len(zeros)))
+    if failed or library.TfLiteInterpreterInvoke(interpreter):
+        tell("doubt", "Your model loads, but does not run on zeros. The log says why.")
+    else:
+        tell("passed", "Your model runs.")
 
 
 def _label_image(job, tell, program):

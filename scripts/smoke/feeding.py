@@ -31,8 +31,8 @@ def shown(shape):
 
 def blame(error, interpreter, feed):
     """Say why the inputs may be the cause of this error, or return None if they cannot be."""
-    if "unresolved" in str(error) or "TensorFlow op" in str(error):  # An operator is missing.
-        return None
+    if any(words in str(error) for words in ("unresolved", "TensorFlow op", "not registered")):
+        return None  # An operator is missing.
     if feed["inputs"]:
         return "It may not take the shapes or values that you gave."
     for slot in open_inputs(interpreter, feed):
@@ -40,4 +40,6 @@ def blame(error, interpreter, feed):
         return "An input has an open size, for which 1 was tried. Give --shape {}={}.".format(
             slot["name"], sizes
         )
+    if "(TfLiteFlexDelegate) failed to invoke" in str(error):
+        return "An operator may need real data, which `verify --model` takes with --input."
     return None

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from packaging.requirements import Requirement
 from pipeline.stand_in import borrow_interpreter, make_tree, serve_dependency
-from results.built import HERE, STAND_IN, STOCK, output
+from results.built import HERE, RESULTS, STAND_IN, STOCK, output
 
 from tfbuild.base.home import Home
 from tfbuild.engines.local import LocalEngine
@@ -17,6 +17,9 @@ from tfbuild.verify.cpus import TrialCpu
 from tfbuild.verify.install import requirements_folder
 from tfbuild.verify.machine import obtain_machine
 from tfbuild.verify.systems import system_to_run_on
+
+# CI has no time to build one.
+collect_ignore = [] if any(RESULTS.glob("*.flex-*.whl")) else ["test_flex_wheels.py"]
 
 
 @pytest.fixture

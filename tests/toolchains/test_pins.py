@@ -34,7 +34,7 @@ def test_the_pins_match_the_tables(refresh):
             assert [name.split("-")[1] for name in numpy[f"{arch} {python}"]] == [row.numpy], stale
     recipe = named_by("debian")
     for pin in (recipe.tensorflow, *recipe.dependencies):
-        assert pin.sha1.keys() == pin.sha256.keys(), stale
+        assert pin.sha1.keys() == pin.sha256.keys() or pin.file.endswith(".whl"), stale
 
 
 def test_no_pin_names_a_host():

@@ -29,6 +29,7 @@ def _command(chooser: Any, as_target: bool) -> Callable[..., None]:
         settings: options.Settings = None,
         patches: options.Patches = None,
         tune: options.Tune = None,
+        flex: options.Flex = None,
         provides: options.Provides = None,
         jobs: options.Jobs = None,
         cpus: options.Cpus = None,

@@ -38,6 +38,10 @@ Patches = Annotated[
 Tune = Annotated[
     list[Path] | None, _text("--tune", "MODEL", "Optimise for this .tflite model. Repeatable.")
 ]
+Flex = Annotated[
+    list[Path] | None,
+    _text("--flex", "MODEL", "Link in the TensorFlow operators that it uses. Repeatable."),
+]
 Provides = Annotated[
     str | None, _text("--provides", "NAME", "Also write a small wheel named ai-edge-litert.")
 ]
@@ -72,12 +76,14 @@ DEFAULT_OUT = Path("dist")
 
 def request_from(options: dict[str, Any]) -> "Request":
     """From a command's parameters, which have the same names in every command."""
+    from tfbuild.inspection.model_files import custom_operators
     from tfbuild.plan.profile_files import load_profile
     from tfbuild.plan.remote import Remote
     from tfbuild.plan.request import Request
 
     plain = ("package", "tf", "source", "python", "jobs", "cpus", "memory", "image")
     values: dict[str, Any] = {name: options.get(name) for name in plain}
+    flex = tuple(Path(model).expanduser() for model in options.get("flex") or ())
     return Request(
         profile=load_profile(
             options.get("profile") or options.get("target") or "", options.get("settings") or ()
@@ -85,6 +91,8 @@ def request_from(options: dict[str, Any]) -> "Request":
         as_target=options.get("target") is not None,
         patches=tuple(Path(patch) for patch in options.get("patches") or ()),
         tune=tuple(Path(model) for model in options.get("tune") or ()),
+        flex=flex,
+        custom_operators=custom_operators(flex),
         remote=Remote(options.get("remote_cache"), options.get("remote_executor")),
         **values,
     )

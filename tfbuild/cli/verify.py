@@ -1,5 +1,7 @@
 """`tfbuild verify`: does a wheel run on a profile's machine?"""
 
+import re
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +9,9 @@ import typer
 
 from tfbuild.cli import options
 from tfbuild.cli.output import JsonOption, print_json
+
+# From a wheel with no TensorFlow operators, and from one with others.
+_LACKS_FLEX = re.compile(r"Select TensorFlow op|\(Flex\w+\) failed|Op type not registered")
 
 
 def verify(
@@ -30,6 +35,19 @@ def verify(
     feeds = feeds_for([model] if model else [], shapes or (), arrays)
     users = UsersModel(model, feeds.get(model, Feed())) if model else None
     verdict = verify_wheel(wheel, load_profile(profile, settings or ()), users, engine)
+    if model and _LACKS_FLEX.search(" ".join(verdict.reasons)):
+        words = [
+            "tfbuild",
+            "wheel",
+            "--profile",
+            profile,
+            "--package",
+            "lite",
+            "--flex",
+            str(model),
+        ]
+        words += [word for setting in settings or () for word in ("--set", setting)]
+        verdict.reasons.append(f"To build a wheel with those operators: {shlex.join(words)}")
     if as_json:
         print_json(verdict)
     else:

@@ -2,22 +2,29 @@
 
 import mmap
 import struct
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
-from flatbuffers.number_types import Int8Flags, Int32Flags
+from flatbuffers.number_types import Int8Flags, Int32Flags, Uint32Flags
 from flatbuffers.table import Table
 
 from tfbuild.base.errors import InputError
 
 # Field numbers and types from Lite's schema.
-_SUBGRAPHS, _SIGNATURES = 2, 7
-_TENSORS, _INPUTS = 0, 1
+_CODES, _SUBGRAPHS, _BUFFERS, _SIGNATURES = 1, 2, 4, 7
+_TENSORS, _INPUTS, _OPERATORS = 0, 1, 3
+_CUSTOM_NAME, _CODE, _CUSTOM_OPTIONS, _DATA = 1, 0, 5, 0
 _SHAPE, _TYPE, _NAME, _OPEN_SHAPE = 0, 1, 3, 7
 _SIGNATURE_INPUTS, _SIGNATURE_SUBGRAPH = 0, 4
 _ALIAS, _ALIASED_TENSOR = 0, 1
 _INTEGER_TYPES = (2, 3, 4, 7, 9, 12, 15, 16)
 _MOST_ITEMS = 10_000  # Of the lists that are read whole. A damaged file may claim billions.
+_MOST_PARTS = 200_000  # A model's operators, or its buffers.
+_MOST_BYTES = 2 << 30  # A FlatBuffer's.
+
+Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,8 @@ class ModelInput:
 
 def check_model(model: Path, option: str) -> None:
     remedy = f"Give {option} a .tflite file; tf.lite.TFLiteConverter makes one from other formats."
+    if model.exists() and not model.is_file():  # A pipe could be read only once.
+        raise InputError(f"The model {model} is not a file.", remedy)
     try:
         with model.open("rb") as file:
             head = file.read(8)
@@ -42,14 +51,48 @@ def check_model(model: Path, option: str) -> None:
 
 
 def inputs_of(model: Path) -> list[ModelInput]:
-    check_model(model, "--model")
+    return _read(model, "--model", _inputs)
+
+
+def custom_operators(models: Iterable[Path]) -> tuple[str, ...]:
+    """The names of all that the models use beyond Lite's builtins, in any subgraph."""
+    names: set[str] = set()
+    for model in models:
+        if model.is_file() and model.stat().st_size > _MOST_BYTES:
+            raise InputError(
+                f"The model {model} is larger than the limit of 2 GiB.",
+                "Give --flex a smaller model with the same operators.",
+            )
+        names |= _read(model, "--flex", _custom_operators)
+    return tuple(sorted(names))
+
+
+def _read(model: Path, option: str, find: Callable[[Table], Found]) -> Found:
+    check_model(model, option)
     with model.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
         try:
-            return _inputs(Table(data, struct.unpack_from("<I", data)[0]))
+            return find(Table(data, struct.unpack_from("<I", data)[0]))
         except (struct.error, IndexError, TypeError):  # The last is flatbuffers' bad offset.
             raise InputError(
                 f"The model {model} is damaged.", "Copy or convert it again."
             ) from None
+
+
+def _custom_operators(model: Table) -> set[str]:
+    # A file that was cut short may still hold its list of operators.
+    for place in _places(model, _BUFFERS, _MOST_PARTS):
+        _bytes(_table(model, place), _DATA, 0)
+    codes, used, left = _places(model, _CODES), set(), _MOST_PARTS
+    if not (graphs := _places(model, _SUBGRAPHS)):
+        raise IndexError
+    for graph in (_table(model, place) for place in graphs):
+        places = _places(graph, _OPERATORS, left)
+        left -= len(places)
+        for operator in (_table(model, place) for place in places):
+            _bytes(operator, _CUSTOM_OPTIONS, 0)
+            used.add(_number(operator, _CODE, Uint32Flags))
+    names = (_bytes(_table(model, codes[index]), _CUSTOM_NAME, 200) for index in used)
+    return {name.decode(errors="replace") for name in names if name}
 
 
 def _inputs(model: Table) -> list[ModelInput]:
@@ -97,7 +140,16 @@ def _number(table: Table, field: int, kind: type) -> int:
     return int(table.Get(kind, table.Pos + offset)) if offset else 0
 
 
+def _bytes(table: Table, field: int, most: int) -> bytes:
+    """The start of a text or a buffer, all of which must lie in the file."""
+    if not (offset := _offset(table, field)):
+        return b""
+    start, count = table.Vector(offset), table.VectorLen(offset)
+    if start + count > len(table.Bytes):
+        raise IndexError(count)
+    return bytes(table.Bytes[start : start + min(count, most)])
+
+
 def _text(table: Table, field: int) -> str:
-    offset = _offset(table, field)
-    text = table.String(table.Pos + offset)[:200].decode(errors="replace") if offset else ""
+    text = _bytes(table, field, 200).decode(errors="replace")
     return "".join(filter(str.isprintable, text))

@@ -59,6 +59,7 @@ class Inputs(msgspec.Struct, kw_only=True, omit_defaults=True):
     profile_data: str | None = None  # The hash of the file beside a tuned wheel's lock.
     outside: Hashes = {}  # Files of this machine that a link or a flag names.
     hidden: str | None = None  # See `hidden_digest`.
+    flex: tuple[str, ...] = ()  # The TensorFlow operators.
 
 
 class Patch(msgspec.Struct):

@@ -23,10 +23,11 @@ _PATTERNS = {
 
 
 @cache
-def recipe_hashes(recipe: str) -> dict[str, str]:
+def recipe_hashes(recipe: str, flex: bool = False) -> dict[str, str]:
+    more = {"recipes": (*_PATTERNS["recipes"], "{recipe}/flex/*.*")} if flex else {}
     return {
         f"{folder}/{file.relative_to(assets.folder(folder))}": hash_of_meaning(file)
-        for folder, patterns in _PATTERNS.items()
+        for folder, patterns in (_PATTERNS | more).items()
         for pattern in patterns
         for file in sorted(assets.folder(folder).glob(pattern.format(recipe=recipe)))
     }

@@ -10,6 +10,7 @@ from pathlib import Path
 from tfbuild.base.errors import InputError, suggest
 from tfbuild.base.home import Home
 from tfbuild.base.redaction import redacted
+from tfbuild.inspection.model_files import custom_operators
 from tfbuild.nightly.matrix import AXES, Entry, read_matrix
 from tfbuild.nightly.records import Label
 from tfbuild.plan.model import Plan
@@ -27,7 +28,7 @@ _ENGINES = ("auto", "docker", "local")
 # When leaving out any of several keys would mend an entry, the first of them is named.
 _SUSPECTS = (
     *("out", "engine", "jobs", "cpus", "memory", "image", "remote-cache", "remote-executor"),
-    *("patch", "tune", "python", "set", "tf", "source", "package"),
+    *("patch", "tune", "flex", "python", "set", "tf", "source", "package"),
 )
 
 Values = dict[str, list[str]]
@@ -111,6 +112,7 @@ def _cell(home: Home, entry: Entry, values: Values) -> Cell:
     beside = entry.file.absolute().parent
     one = {key: texts[0] for key, texts in values.items() if texts}
     profile = load_profile(one["profiles"], values.get("set", ()), beside)
+    flex = tuple(beside / os.path.expanduser(model) for model in values.get("flex", ()))
     request = Request(
         profile=profile,
         package=one.get("package"),
@@ -120,6 +122,8 @@ def _cell(home: Home, entry: Entry, values: Values) -> Cell:
         python=one.get("python"),
         patches=tuple(beside / os.path.expanduser(patch) for patch in values.get("patch", ())),
         tune=tuple(beside / os.path.expanduser(model) for model in values.get("tune", ())),
+        flex=flex,
+        custom_operators=custom_operators(flex),
         jobs=int(_number(one["jobs"], r"[1-9]\d{0,3}")) if "jobs" in one else None,
         cpus=_number(one["cpus"], r"\d{0,4}\.?\d{1,4}") if "cpus" in one else None,
         memory=one.get("memory"),

@@ -22,17 +22,17 @@ from tfbuild.steps.build import Build
 def settings_of(cell: Cell) -> str:
     """All that decides a wheel, but for the source and the tools."""
     plan, request = cell.plan, cell.request
-    files = [
-        sha256_of(file)
-        for file in (*plan.recipe.patch_files(plan.situation), *request.patches, *request.tune)
-    ]
+    given = (*request.patches, *request.tune, *request.flex)
+    files = [sha256_of(file) for file in (*plan.recipe.patch_files(plan.situation), *given)]
     profile = asked_of(request, plan).profile
     flags = (*locked_flags(plan), hidden_digest(plan))
-    return digest_of(profile, flags, plan.toolchain, files, recipe_hashes(plan.recipe.name))
+    own = recipe_hashes(plan.recipe.name, bool(plan.flex))
+    return digest_of(profile, flags, plan.toolchain, files, own)
 
 
 def inputs_digest(cell: Cell, build: Build) -> str:
-    return digest_of(build.inputs(), sorted(map(sha256_of, cell.request.tune)))
+    models = (*cell.request.tune, *cell.request.flex)  # A new one must be verified on.
+    return digest_of(build.inputs(), sorted(map(sha256_of, models)))
 
 
 def forecast(home: Home, site: Site, cell: Cell, history: History) -> str | None:

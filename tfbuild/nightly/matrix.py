@@ -11,7 +11,7 @@ from tfbuild.nightly.wording import in_matrix_words
 
 FORMAT = 1
 AXES = ("profiles", "package", "tf", "python")  # A list makes a build of each.
-LISTS = ("set", "patch", "tune")
+LISTS = ("set", "patch", "tune", "flex")
 SINGLE = (
     "source",
     "jobs",

@@ -13,6 +13,7 @@ _OPTIONS = {
     "set": ("set", r"[\w.]+=(?:[\w.=/+-]*\w)?"),
     "patch": ("patch", r"FILE"),
     "tune": ("tune", r"MODEL"),
+    "flex": ("flex", r"MODEL"),
     "jobs": ("jobs", r"\d+"),
     "cpus": ("cpus", r"\d+(?:\.\d+)?"),
     "memory": ("memory", r"\d+[\w%]*"),

@@ -12,7 +12,8 @@ from tfbuild.sources.source import Source
 
 SBOM = "sboms/tfbuild.cdx.json"
 _PYTHON_HEADERS = "local_config_python"
-_BAZELS_OWN = ("bazel_tools", "local_config_cc")
+# Bazel's own repositories, and the one that --flex makes of TensorFlow's files.
+_NOT_OTHERS = ("bazel_tools", "local_config_cc", "tensorflow_core")
 
 Component = dict[str, Any]
 
@@ -39,7 +40,7 @@ def bill_of_materials(plan: Plan, source: Source, linked: Linked) -> dict[str, A
     ]
     components = [
         tensorflow,
-        *(_of(name, plan, linked) for name in linked.repositories if name not in _BAZELS_OWN),
+        *(_of(name, plan, linked) for name in linked.repositories if name not in _NOT_OTHERS),
         *(_component(f"lib{name}") for name in linked.static),
     ]
     whole = {"type": "library", "bom-ref": "result", "name": plan.wheel_name}
@@ -59,11 +60,12 @@ def bill_of_materials(plan: Plan, source: Source, linked: Linked) -> dict[str, A
 def _of(repository: str, plan: Plan, linked: Linked) -> Component:
     if repository == _PYTHON_HEADERS:
         return _component("python", plan.python, "PSF-2.0")
-    for row in plan.recipe.dependencies:
+    for row in plan.dependencies:
         if row.repository == repository:
-            version = re.split(r"_|\.orig\.", row.file)[1]
+            version = re.split("-" if row.file.endswith(".whl") else r"_|\.orig\.", row.file)[1]
             sha256 = row.hash_for(plan.arch.debian)
-            return _component(row.package, version, row.license, sha256)
+            component = _component(row.package or row.title, version, row.license, sha256)
+            return component | {"bom-ref": row.title or row.package}
     download = linked.downloads.get(repository, Download("", []))
     places = [{"type": "distribution", "url": url} for url in download.urls]
     component = _component(repository, sha256=download.sha256)

@@ -33,6 +33,7 @@ class Situation(msgspec.Struct, frozen=True, kw_only=True):
     downloads_compiler: bool  # The tree brings its own Clang, unless it is told not to.
     candidate: bool  # A release candidate.
     gpu_beyond_clang: bool
+    flex: bool = False  # TensorFlow's own operators are linked in.
 
 
 # A boolean must be equal, a list must hold the value, and a string is a version range.

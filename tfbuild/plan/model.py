@@ -3,11 +3,11 @@
 import msgspec
 
 from tfbuild.debian.pins import PackageSet
-from tfbuild.plan.conditions import Situation
+from tfbuild.plan.conditions import Situation, holds
 from tfbuild.plan.origin import Origin
 from tfbuild.plan.platforms import Architecture, System, architecture
 from tfbuild.plan.profile import Profile
-from tfbuild.plan.recipes import Recipe
+from tfbuild.plan.recipes import Dependency, Recipe
 from tfbuild.plan.remote import Remote
 from tfbuild.plan.resources import Resources
 from tfbuild.plan.tables import Package
@@ -63,6 +63,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     numpy: str
     wheel_name: str
     local_version: str
+    flex: tuple[str, ...]  # TensorFlow's operators to link in.
     profile: Profile
     source: Origin
     configure: Configure
@@ -77,3 +78,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def arch(self) -> Architecture:
         return architecture(self.profile.arch)
+
+    @property
+    def dependencies(self) -> list[Dependency]:
+        return [row for row in self.recipe.dependencies if holds(row.when, self.situation)]

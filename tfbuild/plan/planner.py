@@ -8,7 +8,7 @@ from packaging.version import Version
 from tfbuild.base.errors import InputError
 from tfbuild.hardware.host import Host
 from tfbuild.hardware.limits import Capacity
-from tfbuild.plan import objections, tables
+from tfbuild.plan import flex, objections, tables
 from tfbuild.plan.answers import configure_answers
 from tfbuild.plan.conditions import holding
 from tfbuild.plan.flags import output_flags, resource_flags
@@ -54,6 +54,8 @@ def make_plan(
         others = [] if request.source else objections.other_releases(situation, profile)
         what = f"{package.name} {release.version} from {origin}"
         raise objections.with_caveat(python_refusal(python, release, what, others), recipe)
+    operators = flex.operators_of(request, recipe, package.name)
+    situation = msgspec.structs.replace(situation, flex=bool(operators))
     check_remote(request.remote, situation)
     if request.tune:
         objections.refuse_tuning(situation, profile, host)
@@ -63,9 +65,10 @@ def make_plan(
     profile = msgspec.structs.replace(profile, os=system)
     profile, omissions = objections.usable_part(recipe, situation, profile)
     warnings += [*omissions, *objections.warnings_about(recipe, situation, profile)]
+    warnings += flex.warnings_about(request, profile, recipe, operators)
     resources, resource_warnings = share_out(
         engine or host.capacity,
-        package.job_mb,
+        flex.JOB_MB if operators else package.job_mb,
         request.jobs or profile.jobs,
         profile.cpus if request.cpus is None else request.cpus,
         request.memory or profile.memory,
@@ -94,7 +97,8 @@ def make_plan(
         python=python,
         numpy=release.numpy_range(python),
         wheel_name=wheel_name,
-        local_version=_local_version(profile),
+        local_version=_local_version(profile) + ".flex" * bool(operators),
+        flex=operators,
         profile=profile,
         source=origin,
         configure=configure,

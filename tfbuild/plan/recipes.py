@@ -9,13 +9,13 @@ import msgspec
 
 from tfbuild.base import assets
 from tfbuild.base.errors import InputError
-from tfbuild.plan.conditions import FlagRow, Rule, Situation, holding
+from tfbuild.plan.conditions import FlagRow, Rule, Situation, When, holding
 
 _SHARED_RULES = ("flags", "refusals", "early")  # The tables whose rows every recipe has.
 
 
 class Pin(msgspec.Struct, forbid_unknown_fields=True, frozen=True, kw_only=True):
-    """A file with its hashes, from Debian's archive or else from `url`."""
+    """A file with its hashes, from `url`, or else PyPI for a wheel and Debian for the rest."""
 
     file: str
     sha256: dict[str, str]
@@ -33,6 +33,8 @@ class Pin(msgspec.Struct, forbid_unknown_fields=True, frozen=True, kw_only=True)
 
 class Dependency(Pin, frozen=True, kw_only=True):
     repository: str
+    when: When = {}
+    title: str = ""  # In the SBOM and licences, where `package` is empty or is taken.
     strip: str = ""
     files: dict[str, str] = {}
     patches: tuple[str, ...] = ()
@@ -75,6 +77,8 @@ class Recipe(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     default: bool = False
     pinned_compiler: bool = False
     actions: int = 0
+    flex: bool = False
+    custom_operators: tuple[str, ...] = ()
     release: dict[str, Any] = {}
     tensorflow: Pin | None = None
     dependencies: tuple[Dependency, ...] = ()

@@ -16,6 +16,8 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     python: str | None = None
     patches: tuple[Path, ...] = ()
     tune: tuple[Path, ...] = ()
+    flex: tuple[Path, ...] = ()
+    custom_operators: tuple[str, ...] = ()  # What those models use, as they name it.
     jobs: int | None = None
     cpus: float | None = None
     memory: str | None = None

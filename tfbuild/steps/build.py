@@ -102,11 +102,12 @@ class Build:
             engine=self.engine.name,
             toolchain=self.tools.compiler.identity,
             tools=always | {name: tool.packages for name, tool in tools.items()},
-            recipe=recipe_hashes(plan.recipe.name),
+            recipe=recipe_hashes(plan.recipe.name, bool(plan.flex)),
             dev_number=plan.dev_number,
             profile_data=sha256_of(self.counts) if self.counts else None,
             outside=self.outside,
             hidden=hidden_digest(plan),
+            flex=plan.flex,
         )
         return public(inputs)
 

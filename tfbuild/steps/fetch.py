@@ -35,4 +35,4 @@ def fetch(
     plan = make_plan(request, host, engine.capacity(), source.facts())
     for warning in plan.warnings:
         progress.warn(warning)
-    return plan, with_dependencies(home, source, plan.recipe, plan.arch)
+    return plan, with_dependencies(home, source, plan)

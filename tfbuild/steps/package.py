@@ -48,8 +48,8 @@ def _collect(build: Build, collect: str, collected: Path) -> None:
     program = (assets.folder("scripts") / "link_inputs.py").read_text()
     engine.write(outbox / "link_inputs.py", program)
     licenses = {
-        row.repository: {row.license_file: f"LICENSE.{row.package}"}
-        for row in plan.recipe.dependencies
+        row.repository: {row.license_file: f"LICENSE.{row.title or row.package}"}
+        for row in plan.dependencies
         if row.license_file
     }
     command = build.command("python", outbox / "link_inputs.py", outbox, json.dumps(licenses))

@@ -59,10 +59,10 @@ class Verifier:
         except (MachineError, UnprovenError) as error:
             self.progress.warn(f"The result may stay unproven. {error}")
 
-    def verify_build(self, result: Path, sha256: str) -> Verdict:
+    def verify_build(self, result: Path, sha256: str, model: UsersModel | None = None) -> Verdict:
         """Finished work is delivered even when this machine cannot prove it."""
         try:
-            return self.verify(result, sha256)
+            return self.verify(result, sha256, model)
         except MachineError as error:
             return Verdict("unproven", [str(error)])
 
