@@ -19,6 +19,9 @@ CORE_COPTS = [
     "-ftemplate-depth=900",
 ]
 
+# These name operators by variables, which cannot be looked up while compiling.
+UNSELECTIVE = ["core/kernels/data/multi_device_iterator_ops", "core/kernels/function_ops"]
+
 LITE = [
     "@//tensorflow/lite:framework",
     "@//tensorflow/lite/delegates/utils:simple_delegate",
@@ -111,7 +114,7 @@ cc_library(
             "-O1" if file.startswith("core/ops/") else "-O2",
             "-DTARGET_OS_IOS=1",  # Or on x86 the list kernels ask for a GPU's streams.
             "-DTFBUILD_OPERATORS='\",%s,\"'" % ",".join(operators),
-        ],
+        ] + (["-USELECTIVE_REGISTRATION"] if file in UNSELECTIVE else []),
         deps = [":headers"] + LIBRARIES.get(file, []) + (LITE if file.startswith("lite/") else []),
         alwayslink = True,
     )

@@ -79,6 +79,7 @@ COLD = {
         "core/platform": "cpu_feature_guard platform_strings",
         "core/util": "tensor_slice_reader_cache",
         "tsl/framework": "device_type",
+        "tsl/platform/default": "resource",
         "tsl/util": "device_name_utils",
     },
 }
