@@ -1,6 +1,6 @@
 """Time a Lite wheel against PyPI's runtimes: python benchmarks/speed.py WHEEL [GROUP ...].
 
-The groups are `trained` models, `unseen` trained ones that no default was chosen on, the built-in
+The groups are `trained` models, `unseen` trained ones that no kernel was tuned on, the built-in
 `suite`, and `other` generated models. Exits 1 on a missed target.
 """
 
@@ -46,11 +46,13 @@ def main(wheel: Path, groups: list[str]) -> int:
         for (peer, threads), (mean, floor) in TARGETS.items():
             found = bench_wheels(wheel, peer, models, threads, ROUNDS)
             print(as_table(found), flush=True)
-            least = min(model.speedup or 0 for model in found.models)
+            # PyPI's tflite-runtime cannot run some of them.
+            timed = [one for one in found.models if not one.error or one.only_wheel_fails]
+            least = min(model.speedup or 0 for model in timed)
             what = f"{name} against {found.against}, {threads} threads"
             targets[f"{what}: {found.geomean}, target {mean}"] = (found.geomean or 0) >= mean
             targets[f"{what}: no model below {least}, target {floor}"] = least >= floor
-            targets[f"{what}: outputs agree"] = all(model.agrees for model in found.models)
+            targets[f"{what}: outputs agree"] = all(model.agrees for model in timed)
     return verdict(targets)
 
 

@@ -23,7 +23,7 @@ MODELS = {
     "wake-word-int8": ("pymicro-wakeword==2.5.0", "/okay_nabu.tflite"),
     "pitch": ("basic-pitch==0.4.0", "/nmp.tflite"),
 }
-# No kernel or default was chosen on these.
+# No kernel was tuned on these. Only hey-jarvis has led to a change, in how threads wait.
 UNSEEN = {
     "face-full-sparse": (_MEDIAPIPE, "/face_detection_full_range_sparse.tflite"),
     "hand-full": (_MEDIAPIPE, "/hand_landmark_full.tflite"),

@@ -42,6 +42,7 @@ for model in sorted(Path(folder).glob("*.tflite")):
     runs = [run(interpreter, values) for values in inputs]
     found[model.stem] = {"runs": runs}
     if module == "tflite_runtime":
+        interpreter.get_tensor_details()  # It has crashed on sparse models.
         nodes = interpreter._get_ops_details()
         found[model.stem]["pieces"] = sum(node["op_name"] == "DELEGATE" for node in nodes)
 print(json.dumps(found))
