@@ -33,8 +33,21 @@ LIBRARIES = {
     "highwayhash/": "@highwayhash",
     "third_party/fft2d/": "@fft2d",
 }
-# Declared by hand in the file, with no header.
-UNDECLARED = {"tensorflow/core/kernels/tile_ops.cc": "tensorflow/core/kernels/tile_functor"}
+# Calls that no header's name gives away, as a linker shows them. Both sides are starts of names.
+UNSEEN_CALLS = {
+    "core/kernels/conv_grad_filter_ops.": ("core/kernels/conv_grad_filter_ops_launcher.",),
+    "core/kernels/depthwise_conv_grad_op.": (
+        "core/kernels/conv_grad_filter_ops_launcher.",
+        "core/kernels/conv_grad_input_ops_half.",
+        "core/kernels/conv_grad_input_ops_float.",
+        "core/kernels/conv_grad_input_ops_double.",
+    ),
+    "core/kernels/scatter_nd_op.": ("core/kernels/inplace_ops.",),
+    "core/kernels/segment_reduction_ops_impl_": ("core/kernels/segment_reduction_ops_impl_1.",),
+    "core/kernels/session_ops.": ("core/common_runtime/session_state.",),
+    "core/kernels/strided_slice_op.": ("core/kernels/inplace_ops.",),
+    "core/kernels/tile_ops.": ("core/kernels/tile_functor_cpu_", "core/kernels/tile_ops_cpu_"),
+}
 LACKING = {
     "tensorflow/core/lib/jpeg/": "an image codec",
     "tensorflow/core/lib/png/": "an image codec",
@@ -78,12 +91,13 @@ class Needs:
 
     def helpers(self, path: str) -> set[str]:
         stems = {header.removesuffix(".h") for header in self.headers(path)}
-        stems |= {UNDECLARED[path], path.removesuffix(".cc")} if path in UNDECLARED else set()
         parts = tuple(f"{stem}_" for stem in stems if "/kernels/" in stem)
+        rows = (row for start, row in UNSEEN_CALLS.items() if path.startswith(f"tensorflow/{start}"))
+        unseen = tuple(f"tensorflow/{start}" for row in rows for start in row)
         return {
             file
             for file in self.optional - {path}
-            if file.removesuffix(".cc") in stems or (file.startswith(parts) and self._is_part(file))
+            if file.startswith(unseen) or file.removesuffix(".cc") in stems or (file.startswith(parts) and self._is_part(file))
         }
 
     def _is_part(self, file: str) -> bool:

@@ -19,8 +19,17 @@ CORE_COPTS = [
     "-ftemplate-depth=900",
 ]
 
-# These name operators by variables, which cannot be looked up while compiling.
-UNSELECTIVE = ["core/kernels/data/multi_device_iterator_ops", "core/kernels/function_ops"]
+# More flags, by the start of a file's name.
+ROUNDING = ["-DHas%s=HasRound" % name for name in ("Ceil", "Floor", "Rint")]  # One trait in Eigen 5.
+
+EVERY_OPERATOR = ["-USELECTIVE_REGISTRATION"]  # These name theirs by variables.
+
+MORE_COPTS = {
+    "core/kernels/cwise_op": ROUNDING,
+    "core/kernels/data/multi_device_iterator_ops": EVERY_OPERATOR,
+    "core/kernels/function_ops": EVERY_OPERATOR,
+    "core/kernels/stochastic_cast_op": ROUNDING,
+}
 
 LITE = [
     "@//tensorflow/lite:framework",
@@ -114,7 +123,7 @@ cc_library(
             "-O1" if file.startswith("core/ops/") else "-O2",
             "-DTARGET_OS_IOS=1",  # Or on x86 the list kernels ask for a GPU's streams.
             "-DTFBUILD_OPERATORS='\",%s,\"'" % ",".join(operators),
-        ] + (["-USELECTIVE_REGISTRATION"] if file in UNSELECTIVE else []),
+        ] + [flag for start in MORE_COPTS if file.startswith(start) for flag in MORE_COPTS[start]],
         deps = [":headers"] + LIBRARIES.get(file, []) + (LITE if file.startswith("lite/") else []),
         alwayslink = True,
     )

@@ -100,7 +100,8 @@ PROTOS = {
             cost_graph dataset dataset_metadata dataset_options model optimized_function_graph
             reader_base step_stats summary""",
         "core/protobuf": """
-            cluster config data_service debug rewriter_config rpc_options verifier_config""",
+            cluster config data_service debug rewriter_config rpc_options tensor_bundle
+            verifier_config""",
         "core/util": "quantization/uniform_quant_ops_attr saved_tensor_slice",
         "tsl/protobuf": "bfc_memory_map coordination_config histogram rpc_options",
     },
@@ -110,7 +111,7 @@ PROTOS = {
         "core/profiler/protobuf": "xplane",
         "core/protobuf": """
             autotuning device_filters device_properties meta_graph saved_object_graph saver struct
-            tensor_bundle tensorflow_server trackable_object_graph""",
+            tensorflow_server trackable_object_graph""",
         "tsl/profiler/protobuf": "profiler_options xplane",
         "tsl/protobuf": "dnn",
     },
