@@ -92,12 +92,16 @@ class Needs:
     def helpers(self, path: str) -> set[str]:
         stems = {header.removesuffix(".h") for header in self.headers(path)}
         parts = tuple(f"{stem}_" for stem in stems if "/kernels/" in stem)
-        rows = (row for start, row in UNSEEN_CALLS.items() if path.startswith(f"tensorflow/{start}"))
+        rows = (
+            row for start, row in UNSEEN_CALLS.items() if path.startswith(f"tensorflow/{start}")
+        )
         unseen = tuple(f"tensorflow/{start}" for row in rows for start in row)
         return {
             file
             for file in self.optional - {path}
-            if file.startswith(unseen) or file.removesuffix(".cc") in stems or (file.startswith(parts) and self._is_part(file))
+            if file.startswith(unseen)
+            or file.removesuffix(".cc") in stems
+            or (file.startswith(parts) and self._is_part(file))
         }
 
     def _is_part(self, file: str) -> bool:

@@ -14,6 +14,7 @@ from tfbuild.diagnose import diagnose_stream
 from tfbuild.diagnose.phrases import spellings
 from tfbuild.diagnose.table import knowledge, table
 from tfbuild.plan.profile_files import load_profile
+from tfbuild.verify.models import write_samples
 
 FAMILIES = table().causes
 FIXES = [family.fix for family in FAMILIES.values()]
@@ -40,11 +41,15 @@ def commands_in_fixes():
 
 
 @pytest.mark.parametrize("command", commands_in_fixes())
-def test_the_real_command_line_takes_each_command_in_a_fix(command, tools_home, monkeypatch):
+def test_the_real_command_line_takes_each_command_in_a_fix(
+    command, tools_home, monkeypatch, tmp_path
+):
     name, *words = shlex.split(command)
     get_command(app).commands[name].make_context(name, list(words))
     if name in ("wheel", "cross", "plan"):
         monkeypatch.setenv("TFBUILD_HOME", str(tools_home))
+        write_samples(tmp_path)
+        words = [word.replace("MODEL.tflite", str(tmp_path / "float.tflite")) for word in words]
         done = CliRunner().invoke(app, ["plan", "--python", "3.11", *words])
         assert done.exit_code == 0, done.exception
 

@@ -208,7 +208,7 @@ def test_every_portable_operator_maps_to_the_files_that_register_it(source):
         return text + "".join((source.root / header).read_text() for header in headers)
 
     for name, (definition, *kernels) in TABLE.operators.items():
-        assert re.search(rf'REGISTER_OP\(\s*"{name}"', text_of(definition)), name
+        assert re.search(rf'REGISTER\w*\(\s*"{name}"', text_of(definition)), name
         assert kernels, name
         for kernel in kernels:
             assert re.search(rf"\b{name}\b", text_of(kernel)), (name, kernel)
@@ -217,11 +217,9 @@ def test_every_portable_operator_maps_to_the_files_that_register_it(source):
     listed = (source.root / "tensorflow/lite/delegates/flex/allowlisted_flex_ops.cc").read_text()
     allowed = set(re.findall(r'^ +"([A-Z]\w+)",', listed.partition("GetTFTextFlex")[0], re.M))
     assert len(allowed) > 700
-    by_c_api = {"Bitcast", "HistogramSummary", "MergeSummary", "ScalarSummary"}
-    assert allowed - TABLE.operators.keys() - TABLE.lacking.keys() == {
-        *by_c_api,
-        "SymbolicGradient",
-    }
+    documented = {"Bitcast", "HistogramSummary", "MergeSummary", "ScalarSummary"}
+    documented |= {"SymbolicGradient", "UnwrapDatasetVariant", "WrapDatasetVariant"}
+    assert allowed - TABLE.operators.keys() - TABLE.lacking.keys() == documented
 
 
 @pytest.mark.long

@@ -41,6 +41,15 @@ def running_sum(x):
     return rows.reduce(tf.zeros(4), lambda total, row: total / 2 + row)
 
 
+def assorted(x):
+    """Sparse, ragged and linear algebra operators, and arithmetic in float64."""
+    square = tf.linalg.inv(tf.matmul(x, x, transpose_a=True) + tf.eye(4))
+    product = tf.sparse.sparse_dense_matmul(tf.sparse.from_dense(tf.nn.relu(x)), square)
+    steps = tf.ragged.range(tf.shape(x)[0] + 2).flat_values
+    floors = tf.math.floordiv(tf.cast(x, "float64"), 0.3)
+    return product + tf.cast(floors, "float32") + tf.cast(tf.reduce_sum(steps), "float32")
+
+
 MODELS = {
     "lstm": lambda: of_layers((20, 32), layers.LSTM(64)),
     "gru": lambda: of_layers((20, 32), layers.Bidirectional(layers.GRU(48))),
@@ -53,6 +62,7 @@ MODELS = {
     ),
     "text": lambda: (count_words, numpy.array([text.encode() for text in SENTENCES])),
     "dataset": lambda: (running_sum, noise(4)),
+    "assorted": lambda: (assorted, noise(4)),
     "roll": lambda: (lambda x: tf.roll(x, 1, 1), noise(4)),
 }
 

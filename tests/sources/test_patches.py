@@ -6,8 +6,10 @@ import pytest
 from pipeline.stand_in import snapshot
 
 from tfbuild.base.errors import InputError
-from tfbuild.plan.platforms import architecture
-from tfbuild.plan.recipes import named_by
+from tfbuild.hardware.host import this_host
+from tfbuild.plan.planner import make_plan
+from tfbuild.plan.profile_files import load_profile
+from tfbuild.plan.request import Request
 from tfbuild.sources.fetch import with_patches
 from tfbuild.sources.patches import check_readable
 from tfbuild.sources.vendoring import with_dependencies
@@ -133,5 +135,6 @@ def test_a_pipe_is_refused_unread(tmp_path):
 def test_a_change_that_the_debian_source_would_lose(patched, home):
     line = 'workspace(name = "org_tensorflow")'
     source = patched(f"--- a/WORKSPACE\n+++ b/WORKSPACE\n@@ -1,2 +1,3 @@\n {line}\n+# Mine\n \n")
+    plan = make_plan(Request(profile=load_profile("avx2"), package="lite"), this_host(home))
     with pytest.raises(InputError, match="changes WORKSPACE"):
-        with_dependencies(home, source, named_by("debian"), architecture("x86_64"))
+        with_dependencies(home, source, plan)

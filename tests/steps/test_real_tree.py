@@ -113,7 +113,7 @@ def lite_build(home, source, profile, log):
     host, engine, progress = this_host(home), LocalEngine(home), Progress(log)
     plan = make_plan(Request(profile=load_profile(profile), package="lite", python="3.11"), host)
     tools = obtain_tools(home, host, plan, engine, progress)
-    offline = with_dependencies(home, source, plan.recipe, plan.arch)
+    offline = with_dependencies(home, source, plan)
     return Build(home, host, plan, offline, tools, engine, progress)
 
 
