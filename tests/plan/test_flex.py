@@ -146,6 +146,11 @@ def test_an_oversized_model_and_a_folder_are_refused(tmp_path):
             custom_operators([path])
 
 
+def test_a_model_in_the_home_of_nobody_is_refused(tfbuild):
+    done = tfbuild(*PLAN, "--flex=~no-such-user/m.tflite")
+    assert done.returncode == 2 and "Cannot read" in done.stderr
+
+
 def test_a_matrix_takes_models_from_beside_it(home, tmp_path):
     model_with(tmp_path / "m.tflite", ["FlexErf"])
     entry = '[[build]]\nprofiles = "avx2"\npackage = "lite"\n'

@@ -1,5 +1,6 @@
 """The options that `plan`, `wheel`, `cross` and `configure` share."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -83,7 +84,7 @@ def request_from(options: dict[str, Any]) -> "Request":
 
     plain = ("package", "tf", "source", "python", "jobs", "cpus", "memory", "image")
     values: dict[str, Any] = {name: options.get(name) for name in plain}
-    flex = tuple(Path(model).expanduser() for model in options.get("flex") or ())
+    flex = tuple(Path(os.path.expanduser(model)) for model in options.get("flex") or ())
     return Request(
         profile=load_profile(
             options.get("profile") or options.get("target") or "", options.get("settings") or ()
