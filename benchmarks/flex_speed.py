@@ -30,6 +30,7 @@ def write_models(folder: str, *names: str) -> None:
 def start_up(side: str, model: Path, *requirements: str | Path) -> tuple[float, float]:
     """The seconds and megabytes to import, and to load a model. The first try compiles."""
     env, program = installed(*requirements), START.format(INTERPRETERS[side], str(model))
+    env["PYTHONDONTWRITEBYTECODE"] = ""  # Or every try would.
     runs = [measure("-c", program, env=env) for _ in range(6)][1:]
     return statistics.median(run.seconds for run in runs), runs[-1].peak_megabytes
 
