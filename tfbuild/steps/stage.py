@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 import msgspec
 
-from tfbuild.base.files import digest_of, sha256_of
+from tfbuild.base.files import sha256_of
 from tfbuild.engines.engine import Command
 from tfbuild.steps.build import Build
 
@@ -23,22 +23,6 @@ def stage(build: Build) -> None:
     _copy_source(build)
     link_tools(build)
     build.tools.stage(build.tree)
-    if build.plan.situation.crosstool:
-        _forget_old_headers(build)
-
-
-def _forget_old_headers(build: Build) -> None:
-    """Make Bazel look each action up afresh in its disk cache, if any header may have changed.
-
-    Our toolchains allow system headers in any folder, so that homes can share work. Bazel then
-    takes every header for one, and would keep an object whose headers have changed.
-    """
-    inputs, stamp = build.inputs(), build.folder / "headers.stamp"
-    wanted = digest_of(build.engine.read(build.folder / "source.stamp"), inputs.tools)
-    if build.engine.read(stamp) != wanted:
-        forget = Command(["sh", "-c", 'rm -rf "$0"/bazel-*/action_cache', build.folder])
-        build.run("Clearing Bazel's records", forget)
-        build.engine.write(stamp, wanted)
 
 
 def link_tools(build: Build) -> None:
