@@ -8,7 +8,7 @@ from packaging.specifiers import SpecifierSet
 
 from tfbuild.plan import tables
 from tfbuild.plan.conditions import in_range
-from tfbuild.plan.recipes import recipes
+from tfbuild.plan.recipe_files import recipes
 from tfbuild.plan.release import pinned_release
 from tfbuild.plan.tables import Release
 

@@ -1,4 +1,4 @@
-"""Rewrite recipes/lite-debian/flex/operators.toml from the recipe's source. Needs `cpp`."""
+"""Rewrite recipes/components/flex/operators.toml from the recipe's source. Needs `cpp`."""
 
 import json
 import re
@@ -11,11 +11,11 @@ from portable_sources import Tree
 
 from tfbuild.base.home import Home
 from tfbuild.plan.origin import parse_origin
-from tfbuild.plan.recipes import recipes
+from tfbuild.plan.recipe_files import recipes
 from tfbuild.sources.fetch import fetch_source
 
 RECIPE = recipes()["lite-debian"]
-TABLE = RECIPE.folder / "flex/operators.toml"
+TABLE = RECIPE.file("operators.toml")
 GROUPS = (
     "//tensorflow/core:mobile_srcs",
     "//tensorflow/core/ops:portable_op_registrations_and_gradients",
@@ -66,7 +66,7 @@ def short(path: str) -> str:
 
 
 def core_files() -> set[str]:
-    lists = runpy.run_path(str(RECIPE.folder / "flex/core_files.bzl"))
+    lists = runpy.run_path(str(RECIPE.file("bazel/core_files.bzl")))
     units = [*lists["HOT"].values(), *lists["COLD"].values()]
     rows = (row for folders in units for row in folders.items())
     return {f"tensorflow/{folder}/{name}.cc" for folder, names in rows for name in names.split()}

@@ -1,4 +1,4 @@
-"""Pin today's version of each tool that a Lite build downloads: python maintenance/refresh_pins.py.
+"""Pin today's version of each tool that Debian's recipes use: python maintenance/refresh_pins.py.
 
 It needs apt, Debian's archive keys and the network. It rewrites the three tables of pins in
 tfbuild/data, and the sha1 lines of the recipes.
@@ -22,7 +22,7 @@ from tfbuild.debian.pins import PackageSet
 from tfbuild.engines.images import essential_packages
 from tfbuild.plan import tables
 from tfbuild.plan.platforms import Architecture, platforms
-from tfbuild.plan.recipes import recipes
+from tfbuild.plan.recipe_files import recipes
 from tfbuild.plan.toolchain import python_headers
 from tfbuild.sources.pinned import pinned_file
 from tfbuild.toolchains.bazel import bazel_specs
@@ -49,6 +49,10 @@ def conda_requests() -> Iterator[tuple[str, list[str]]]:
         for recipe in recipes().values():
             if recipe.pinned_compiler:
                 yield arch.conda, bazel_specs(recipe.release["bazel"])
+                row = tables.pinned_compiler(arch.name, recipe.pinned_family)
+                yield from (
+                    (arch.conda, list(part)) for part in (row.conda, row.conda_sysroot) if part
+                )
         for target in targets_of(arch):
             yield arch.conda, list(tables.pinned_compilers()[target.name].conda)
         yield from ((arch.conda, python_specs(python)) for python in KNOWN.pythons)
@@ -121,13 +125,14 @@ def write_table(name: str, about: str, pins: dict[str, dict[str, object]]) -> No
 
 
 def add_sha1_to_recipes(home: Home) -> None:
-    for recipe in recipes().values():
-        file = recipe.folder / "recipe.toml"
+    pins = {pin.file: pin for recipe in recipes().values() for pin in recipe.pins if pin.package}
+    for file in assets.folder("recipes").rglob("*.toml"):
         text = re.sub(r"^sha1\..*\n", "", file.read_text(), flags=re.M)
-        for pin in filter(None, (recipe.tensorflow, *recipe.dependencies)):
-            for kind, sha256 in pin.sha256.items() if pin.package else ():
-                sha1 = sha1_of(pinned_file(home, pin, kind))
-                text = text.replace(f'"{sha256}"\n', f'"{sha256}"\nsha1.{kind} = "{sha1}"\n')
+        for pin in pins.values():
+            for kind, sha256 in pin.sha256.items():
+                if sha256 in text:
+                    sha1 = sha1_of(pinned_file(home, pin, kind))
+                    text = text.replace(f'"{sha256}"\n', f'"{sha256}"\nsha1.{kind} = "{sha1}"\n')
         file.write_text(text)
 
 

@@ -15,8 +15,9 @@ from tfbuild.base.files import lock_for
 
 # These need real results to test, so they are collected only where a folder of those is named.
 collect_ignore = [] if os.environ.get("TFBUILD_TEST_RESULTS") else ["results"]
-# No test may reach the real snapshot archive.
+# No test may reach the real snapshot archive, or upstream.
 os.environ["TFBUILD_DEBIAN_SNAPSHOT"] = "file:///nonexistent"
+os.environ["TFBUILD_UPSTREAM"] = "file:///nonexistent"
 
 
 @pytest.hookimpl(wrapper=True)

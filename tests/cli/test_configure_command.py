@@ -37,7 +37,7 @@ def test_the_printed_command_builds(tfbuild, tmp_path):
     document = tfbuild(*arguments, "--json").json
     assert document["command"] == done.stdout.strip()
     planned = tfbuild("plan", *arguments[1:], "--json").json["bazel"]["flags"]
-    assert {"--config=mkl_threadpool", "--copt=-mavx2", "--jobs=1"} <= set(planned)
+    assert {"--copt=-mavx2", "--jobs=1"} <= set(planned)
     lines = (tree / ".tfbuild.bazelrc").read_text().splitlines()
     assert [line for line in lines if line.startswith("build ")] == [
         f'build "{flag}"' for flag in document["flags"]

@@ -156,7 +156,7 @@ def test_a_failed_compile_is_diagnosed_and_a_patch_mends_it(build, facts_of, ser
     assert snapshot(tree) == before
 
 
-@pytest.mark.parametrize("ref", [(), ("--tf", "master")], ids=["release", "branch"])
+@pytest.mark.parametrize("ref", [("--tf", "2.22"), ("--tf", "master")], ids=["release", "branch"])
 def test_unreachable_upstream_names_the_lite_command(tfbuild, tmp_path, ref):
     home = tmp_path / "home"
     with closed_port() as upstream:

@@ -101,4 +101,7 @@ def test_the_early_work_is_not_done_again(build, tree_of, release):
     compiled = [
         set(re.findall(r"action 'Compiling \S*?(\w+\.cc?)\b", part)) for part in (early, rest)
     ]
-    assert compiled == [{"probe.cc", "dnnl.c", "onednn_matmul.c"}, {"native.c", "tool.c"}]
+    assert compiled == [
+        {"probe.cc", "dnnl.c", "onednn_matmul.c"},
+        {"native.c", "port.cc", "tool.c"},
+    ]

@@ -29,7 +29,7 @@ ERAS = [
     # it cannot load even an empty workspace without its module registry.
     pytest.param("2.22.0", "8.7.0", marks=pytest.mark.slow),
 ]
-CONFIGS = ("mkl", "mkl_threadpool", "monolithic", "clang_local", "cuda", "cuda_wheel")
+CONFIGS = ("mkl", "monolithic", "clang_local", "cuda", "cuda_wheel")
 ACTIONS = 4
 
 # Each action notes how many are running as it ends. A rule of its own needs nothing downloaded.

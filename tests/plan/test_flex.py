@@ -19,15 +19,15 @@ from tfbuild.nightly.cells import read_cells
 from tfbuild.plan import flex
 from tfbuild.plan.planner import make_plan
 from tfbuild.plan.profile_files import load_profile
-from tfbuild.plan.recipes import named_by
+from tfbuild.plan.recipe_files import recipes
 from tfbuild.plan.request import Request
 from tfbuild.rebuild import request_of
 from tfbuild.sources.fetch import fetch_source, with_patches
 from tfbuild.sources.vendoring import with_dependencies
 
 TOP = Path(__file__).parents[2]
-RECIPE = named_by("debian")
-TABLE = flex.table_in(RECIPE.folder)
+RECIPE = recipes()["lite-debian"]
+TABLE = flex.table_of(RECIPE)
 PLAN = ("plan", "--profile", "avx2", "--package", "lite")
 
 

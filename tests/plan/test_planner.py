@@ -116,7 +116,7 @@ def test_a_config_that_the_tree_lacks_is_dropped_unless_it_is_mkl(plan):
     assert "--config=cuda_wheel" in plan("avx2", "cuda=true", tf="2.20.0").bazel.flags
     assert "--config=cuda_wheel" not in plan("avx2", "cuda=true", tree=tree).bazel.flags
     with pytest.raises(InputError, match="mkl=false"):
-        plan("avx2-mkl", tree=tree)
+        plan("avx2-mkl", tree=TreeFacts(version="2.14.1"))
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_a_config_that_the_tree_lacks_is_dropped_unless_it_is_mkl(plan):
     [
         ("avx2-mkl", {"package": "lite"}, "--profile avx2"),
         ("avx2", {"package": "light"}, "Did you mean 'lite'"),
-        ("avx2", {"source": "debian"}, "--package lite"),
+        ("rpi5", {"source": "debian", "package": "tensorflow"}, "--package lite"),
         ("avx2", {"tf": "1.2"}, "--tf 1.4.1"),
         ("avx2", {"tf": "1.16"}, "--tf 1.15.5"),
         ("avx2", {"tf": "2.14", "python": "3.12"}, "--python 3.11, or --tf 2.16.2"),
@@ -136,9 +136,9 @@ def test_a_config_that_the_tree_lacks_is_dropped_unless_it_is_mkl(plan):
         ("rpi3", {"package": "tensorflow"}, "--package lite"),
         ("rpi3", {"package": "lite", "tf": "2.19"}, "Leave out --tf"),
         ("rpi5", {"package": "lite", "tf": "2.19", "python": "3.10"}, "--python 3.11 or 3.13"),
-        ("rpi5", {"package": "tensorflow"}, "--tf 2.19.1"),
+        ("rpi5", {"package": "tensorflow"}, "build on the ARM machine"),
         ("rpi3", {"python": "3.12"}, "--python 3.9 or 3.11 or 3.13"),
-        ("rpi5", {"tf": "2.9"}, "--tf 2.12.1 --python 3.11"),
+        ("rpi5", {"tf": "2.9"}, "--package lite"),
     ],
 )
 def test_refusals_name_the_nearest_that_works(plan, profile, options, remedy):

@@ -51,7 +51,7 @@ def test_japanese_paths_and_a_parent_beside_the_file(tmp_path, plan):
     (folder / "基本.toml").write_text(MINE, encoding="utf-8")
     (folder / "本番.toml").write_text('extends = "基本.toml"\nmkl = true', encoding="utf-8")
     made = plan(str(folder / "本番.toml"))
-    assert {"--copt=-mtune=znver3", "--config=mkl_threadpool"} <= set(made.bazel.flags)
+    assert "--copt=-mtune=znver3" in made.bazel.flags and made.situation.mkl
     assert re.fullmatch(r"x[0-9a-f]{6}\.mkl", made.local_version)
 
 

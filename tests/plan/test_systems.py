@@ -84,7 +84,7 @@ def test_the_engines_own_compiler_stays_a_choice(plan, profile, settings, option
 def test_the_pinned_compiler_can_be_asked_for(plan):
     assert plan("avx2", "compiler=pinned", image="ubuntu:24.04", **LITE).situation.pinned
     assert plan("avx2", "compiler=pinned", tf="2.19", **LITE).situation.pinned
-    with pytest.raises(InputError, match="is for Lite"):
+    with pytest.raises(InputError, match="is for Debian"):
         plan("avx2", "compiler=pinned")
 
 

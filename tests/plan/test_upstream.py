@@ -1,12 +1,15 @@
 """Where a plan follows upstream's own build, and what it refuses because that cannot work."""
 
+import re
+
 import pytest
 from pipeline.stand_in import append, make_tree
 
 from tfbuild.base.errors import InputError
-from tfbuild.plan.request import TreeFacts
 from tfbuild.sources.tree import facts_of_folder
 from tfbuild.steps.bazel import bazelrc_of
+
+ONEDNN_ON = r"--per_file_copt=tensorflow/core/util/port\.cc@-DENABLE_MKL"
 
 
 def flags_of(made):
@@ -17,24 +20,34 @@ def flags_of(made):
     ("tf", "clang", "config"),
     [
         ("2.14", "clang-16=16.0.6", "mkl"),
-        ("2.15", "clang-17=17.0.6", "mkl_threadpool"),
-        ("2.17", "clang-17=17.0.6", "mkl_threadpool"),
-        ("2.18", "clang-18=18.1.8", "mkl_threadpool"),
-        ("2.22", "clang-18=18.1.8", "mkl_threadpool"),
+        ("2.15", "clang-17=17.0.6", None),
+        ("2.17", "clang-17=17.0.6", None),
+        ("2.18", "clang-18=18.1.8", None),
+        ("2.22", "clang-18=18.1.8", None),
     ],
 )
 def test_the_flagship_has_upstreams_clang_and_threads(plan, tf, clang, config):
     made = plan("avx2-mkl", tf=tf)
     assert made.toolchain.clang[0] == clang
-    assert [flag for flag in made.bazel.flags if "--config" in flag] == [f"--config={config}"]
+    assert [flag for flag in made.bazel.flags if "--config" in flag] == (
+        [f"--config={config}"] if config else []
+    )
+    assert (ONEDNN_ON in made.bazel.flags) == (config is None)
     assert any("openmp" in name for name in made.toolchain.clang) == (config == "mkl")
     assert {f"--{kind}linkopt=-Wl,--undefined-version" for kind in ("", "host_")} < flags_of(made)
     assert "python3" in made.toolchain.packages
 
 
-def test_a_tree_without_the_thread_pool_keeps_openmp(plan):
-    tree = TreeFacts(version="2.19.1", configs=frozenset({"mkl"}))
-    assert "--config=mkl" in flags_of(plan("avx2-mkl", tree=tree))
+@pytest.mark.parametrize("tf", ["2.10", "2.19", "2.21"])
+def test_a_cross_build_that_would_fail_at_its_last_link_is_refused(plan, tf):
+    with pytest.raises(InputError, match="build on the ARM machine"):
+        plan("rpi5", package="tensorflow", tf=tf)
+
+
+@pytest.mark.parametrize("end", ["", ".git", "/archive/refs/tags/v2.1.0.tar.gz"])
+def test_litert_is_refused_by_name(plan, end):
+    with pytest.raises(InputError, match="is LiteRT"):
+        plan(package="lite", source=f"https://example.org/google-ai-edge/LiteRT{end}")
 
 
 def test_only_gcc_turns_the_downloaded_compiler_off(plan, tmp_path):
@@ -82,8 +95,11 @@ def test_a_candidate_keeps_its_suffix_when_the_tree_states_none(plan, tmp_path):
 
 def test_a_gpu_that_clang_lacks_is_refused(plan):
     for capability in ("12.0", "sm_100"):
-        with pytest.raises(InputError, match="compute_90"):
+        with pytest.raises(InputError, match="cuda_nvcc") as refused:
             plan("avx2", "cuda=true", f"cuda_compute_capabilities=8.6,{capability}")
+    advice = re.findall(r"--set (\S*\w)", refused.value.remedy)
+    followed = plan("avx2", "cuda=true", "cuda_compute_capabilities=12.0", *advice)
+    assert followed.configure.env["HERMETIC_CUDA_VERSION"] == "12.8.0"
     made = plan("avx2", "cuda=true", "cuda_compute_capabilities=compute_90")
     assert "--repo_env=HERMETIC_CUDA_COMPUTE_CAPABILITIES=compute_90" in flags_of(made)
     nvcc = ("cuda_compute_capabilities=12.0", "bazel_flags=--config=cuda_nvcc")

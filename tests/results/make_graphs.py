@@ -1,4 +1,4 @@
-"""Runs with ai-edge-litert: writes small models for the code in recipes/lite-debian/src."""
+"""Runs with ai-edge-litert: writes small models for the code in recipes/components/lite/src."""
 
 import sys
 from itertools import product

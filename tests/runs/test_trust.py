@@ -13,7 +13,7 @@ from tfbuild.base.errors import BuildError, MachineError
 from tfbuild.base.home import Home
 from tfbuild.debian.pins import PackageSet
 from tfbuild.debian.root import debian_root, packages_in
-from tfbuild.lockfile.own_files import hash_of_meaning, recipe_hashes
+from tfbuild.lockfile.own_files import hash_of_meaning
 from tfbuild.steps.failure import needing
 from tfbuild.toolchains.conda import conda_tool
 
@@ -74,10 +74,6 @@ def test_damage_in_the_cache_is_not_delivered(project, engine, tmp_path):
     project.out = tmp_path / "out"
     os.truncate(next(cached.glob("*.intoto.json")), 10)
     assert json.loads(Path(project.build(*options).json["provenance"]).read_text())["subject"]
-
-
-def test_the_key_holds_the_policy_and_the_collecting_step():
-    assert {"data/manylinux.toml", "steps/package.py"} <= recipe_hashes("lite-debian").keys()
 
 
 @pytest.mark.parametrize(

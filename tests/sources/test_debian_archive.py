@@ -14,7 +14,7 @@ from tfbuild.debian import pins
 from tfbuild.debian.mirror import debian_mirror, security_mirror, snapshot_archive
 from tfbuild.debian.pins import Pinned, archive_file
 from tfbuild.debian.root import locked_root
-from tfbuild.plan.recipes import named_by
+from tfbuild.plan.recipe_files import named_by
 from tfbuild.sources.pinned import pinned_file
 
 DATA = b"a package"
@@ -72,7 +72,7 @@ def test_a_file_that_is_nowhere_is_the_machines_fault(home, mirror, snapshots):
 
 
 def test_the_recipes_own_files_come_by_hash_once_the_mirror_drops_them(home, tools_home, request):
-    recipe = named_by("debian")
+    recipe = named_by("debian")[0]
     rows = [recipe.tensorflow, *(row for row in recipe.dependencies if row.package == "oourafft")]
     real = [pinned_file(Home(tools_home.resolve()), row, "amd64") for row in rows]
     mirror, snapshots = map(request.getfixturevalue, ("mirror", "snapshots"))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import tfbuild.steps
 from tfbuild.plan import tables
-from tfbuild.plan.recipes import recipes
+from tfbuild.plan.recipe_files import recipes
 
 SOURCES = {"upstream", "git", "archive", "folder", *(row.source for row in recipes().values())}
 NAMES = {"local", "docker", *tables.packages(), *recipes(), *SOURCES} - {""}

@@ -9,7 +9,7 @@ import pytest
 from tfbuild.base import assets
 from tfbuild.debian import pins as debian
 from tfbuild.plan.platforms import platforms
-from tfbuild.plan.recipes import named_by
+from tfbuild.plan.recipe_files import named_by
 from tfbuild.toolchains import conda
 
 
@@ -32,8 +32,7 @@ def test_the_pins_match_the_tables(refresh):
     for python, row in platforms().pythons.items():
         for arch in ("x86_64", "aarch64"):
             assert [name.split("-")[1] for name in numpy[f"{arch} {python}"]] == [row.numpy], stale
-    recipe = named_by("debian")
-    for pin in (recipe.tensorflow, *recipe.dependencies):
+    for pin in (pin for recipe in named_by("debian") for pin in recipe.pins):
         assert pin.sha1.keys() == pin.sha256.keys() or pin.file.endswith(".whl"), stale
 
 

@@ -1,11 +1,14 @@
 """Downloads: checked by hash, cached, atomic, and with alternative locations."""
 
+import errno
 import os
 import shutil
+import socket
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, urlsplit
 
 from tfbuild.base.errors import InputError, MachineError
@@ -16,11 +19,15 @@ from tfbuild.base.redaction import without_login
 from tfbuild.base.trust import BUNDLE, trust_folder
 from tfbuild.base.units import show_size
 
+if TYPE_CHECKING:
+    import requests
+
 ATTEMPTS = 3
 PAUSE_SECONDS = 1
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 30
 MAX_BYTES = 4 << 30
+_NO_ROUTE = (errno.ENETUNREACH, errno.EHOSTUNREACH, errno.ECONNREFUSED)
 
 
 class UnreachableError(MachineError):
@@ -32,15 +39,23 @@ class NotFoundError(InputError):
 
 
 class _LocationError(Exception):
-    def __init__(self, reason: str, *, retry: bool = False, absent: bool = False) -> None:
+    def __init__(
+        self, reason: str, *, retry: bool = False, absent: bool = False, no_route: bool = False
+    ) -> None:
         super().__init__(reason)
-        self.retry, self.absent = retry, absent
+        self.retry, self.absent, self.no_route = retry, absent, no_route
 
 
 def alternatives() -> list[str]:
     """Folders and base URLs where any download may be found under its file name."""
     listed = os.environ.get("TFBUILD_ALTERNATIVES", "").split(",")
     return [place.strip() for place in listed if place.strip()]
+
+
+def _elsewhere(name: str) -> list[str]:
+    return [
+        f"{place.rstrip('/')}/{quote(name) if '://' in place else name}" for place in alternatives()
+    ]
 
 
 def cached(home: Home, sha256: str) -> Path | None:
@@ -71,13 +86,11 @@ def download(
     With no `sha256`, the first URL's is recorded now and enforced from then on.
     `accept` may raise InputError to refuse a new file, and then nothing is kept or recorded.
     """
-    subject = f"hash {without_login(urls[0])}" if urls else ""
+    subject = _hash_subject(urls[0]) if urls else ""
     expected = sha256 or (subject and home.recall(subject, str))
     if expected and (path := cached(home, expected)):
         return path
-    others = [
-        f"{place.rstrip('/')}/{quote(name) if '://' in place else name}" for place in alternatives()
-    ]
+    others = _elsewhere(name)
     failures: dict[str, _LocationError] = {}
     refusal = None
     with scratch_folder(home.path) as scratch:
@@ -104,6 +117,37 @@ def download(
     if not refusal:
         refuse_offline(name)
     raise refusal or _no_location(name, failures)
+
+
+def _hash_subject(url: str) -> str:
+    return f"hash {without_login(url)}"
+
+
+def missing_route(home: Home, url: str) -> str | None:
+    """Why this machine has no way at all to a file, or None if it may have one.
+
+    A server that is slow or answers with an error has been reached, so that gives None.
+    """
+    known = home.recall(_hash_subject(url), str)
+    if known and home.cached("downloads", known).is_file():
+        return None
+    first, *others = (_probe(home, place) for place in (url, *_elsewhere(url.rpartition("/")[2])))
+    if first and first.no_route and all(one and (one.no_route or one.absent) for one in others):
+        return f"{without_login(url)}: {first}"
+    return None
+
+
+def _probe(home: Home, location: str) -> _LocationError | None:
+    try:
+        if not _is_remote(location):
+            _local_file(location)
+        elif is_offline():
+            return _LocationError("--offline forbids downloads", no_route=True)
+        else:
+            _ask(home, location).close()
+    except _LocationError as error:
+        return error
+    return None
 
 
 def refuse_if_changed(home: Home, url: str, sha256: str) -> None:
@@ -152,16 +196,16 @@ def _is_remote(location: str) -> bool:
     return location.startswith(("http://", "https://"))
 
 
-def _fetch(home: Home, location: str, file: Path, unless: str | None = None) -> str:
-    """Returns the server's ETag, and writes nothing if that is `unless`."""
-    if not _is_remote(location):
-        path = Path(unquote(urlsplit(location).path) if "://" in location else location)
-        if not path.is_file():
-            raise _LocationError("no such file", absent=True)
-        shutil.copyfile(path, file)
-        return ""
+def _local_file(location: str) -> Path:
+    path = Path(unquote(urlsplit(location).path) if "://" in location else location)
+    if not path.is_file():
+        raise _LocationError("no such file", absent=True)
+    return path
+
+
+def _ask(home: Home, location: str) -> "requests.Response":
+    """A good response, whose body has not been read."""
     import requests
-    import urllib3
 
     try:
         response = requests.get(
@@ -178,18 +222,37 @@ def _fetch(home: Home, location: str, file: Path, unless: str | None = None) -> 
     except requests.Timeout:
         raise _LocationError("no answer in time") from None
     except requests.RequestException as error:
-        unknown = "NameResolutionError" in str(error)
+        cause = _first_cause(error)
+        unknown = isinstance(cause, socket.gaierror)
         reason = "its host name does not resolve" if unknown else "no connection"
-        raise _LocationError(reason, retry=True) from None
+        no_route = unknown or getattr(cause, "errno", None) in _NO_ROUTE
+        raise _LocationError(reason, retry=True, no_route=no_route) from None
+    if (status := response.status_code) != 200:
+        response.close()
+        raise _LocationError(
+            f"HTTP {status}", retry=status >= 500 or status == 429, absent=status in (404, 410)
+        )
+    return response
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    earlier = error.__cause__ or error.__context__
+    return _first_cause(earlier) if earlier else error
+
+
+def _fetch(home: Home, location: str, file: Path, unless: str | None = None) -> str:
+    """Returns the server's ETag, and writes nothing if that is `unless`."""
+    if not _is_remote(location):
+        shutil.copyfile(_local_file(location), file)
+        return ""
+    import urllib3
+
+    response = _ask(home, location)
     edition = response.headers.get("ETag", "")
     if edition and edition == unless:
         response.close()
         return edition
     with response, file.open("wb") as output:
-        if (status := response.status_code) != 200:
-            raise _LocationError(
-                f"HTTP {status}", retry=status >= 500 or status == 429, absent=status in (404, 410)
-            )
         try:
             # Raw, because some servers label a .tar.gz as gzip-encoded.
             for chunk in response.raw.stream(1 << 20, decode_content=False):

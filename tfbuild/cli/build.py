@@ -54,18 +54,25 @@ cross = _command(options.TARGET, as_target=True)
 
 def _build(parameters: dict[str, Any], out: Path) -> None:
     from tfbuild.base.home import Home
+    from tfbuild.base.network import go_offline
+    from tfbuild.hardware.host import this_host
     from tfbuild.packages.provides import parse_provided, write_provided
     from tfbuild.pipeline import build_wheel
+    from tfbuild.sources.choice import with_source
     from tfbuild.steps.preflight import check_request
 
-    request = options.request_from(parameters)
     home, out = Home.find(), out.expanduser().absolute()
+    if parameters["offline"]:
+        go_offline()
+    request, choice = with_source(home, this_host(home), options.request_from(parameters))
     plan = check_request(home, request, out)
     asked = parameters["provides"]
     provided = None if asked is None else parse_provided(asked, plan)
     if request.package is None and plan.package.when_default:
         print(plan.package.when_default, file=sys.stderr)
     with start_long_run(home, parameters) as run:
+        if choice:
+            run.progress.note(choice)
         outcome = build_wheel(home, run, request, plan, parameters["engine"], out)
         stand_in = write_provided(provided, outcome.plan, out) if provided else None
         result, verdict, summary = outcome.result, outcome.verdict, _summary(outcome, stand_in)

@@ -8,7 +8,7 @@ from tfbuild.base import assets
 from tfbuild.engines.engine import Engine
 from tfbuild.hardware.check import Check
 from tfbuild.plan.model import Plan
-from tfbuild.plan.recipes import choose_recipe
+from tfbuild.plan.recipe_files import choose_recipe
 from tfbuild.plan.tables import Package, Row
 
 Need = Literal["local", "local-upstream", "git"]

@@ -5,32 +5,43 @@ import io
 import tokenize
 import tomllib
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from tfbuild.base import assets
 from tfbuild.base.files import digest_of, sha256_of
+from tfbuild.plan.model import Plan
 
-# By their folders.
-_PATTERNS = {
-    "recipes": ("{recipe}/*.*", "{recipe}/bazel/*", "{recipe}/src/*/*"),
-    "templates": ("toolchain/*", "lite/*"),
+# By their folders. A package's own files are named in its row.
+_FOR_EVERY_RESULT = {
+    "templates": ("toolchain/*",),
     "scripts": ("link_inputs.py",),
-    "packages": ("*.py",),
+    "packages": ("sbom.py", "writer.py"),
     "steps": ("package.py",),
     "inspection": ("manylinux.py",),
     "data": ("manylinux.toml",),
 }
 
 
-@cache
-def recipe_hashes(recipe: str, flex: bool = False) -> dict[str, str]:
-    more = {"recipes": (*_PATTERNS["recipes"], "{recipe}/flex/*.*")} if flex else {}
+def recipe_hashes(plan: Plan) -> dict[str, str]:
+    """Of the recipe's tables, the files that it lays in the tree, and the code that packs."""
+    components = plan.recipe.components_for(plan.situation)
+    tables = [file for row in components for file in sorted(Path(row.folder).glob("*.*"))]
+    files = {"recipes": [*tables, *plan.own_files.values()]}
+    for patterns in (_FOR_EVERY_RESULT, plan.package.made_by):
+        for folder in patterns:
+            found = (sorted(assets.folder(folder).glob(pattern)) for pattern in patterns[folder])
+            files.setdefault(folder, []).extend(chain(*found))
     return {
-        f"{folder}/{file.relative_to(assets.folder(folder))}": hash_of_meaning(file)
-        for folder, patterns in (_PATTERNS | more).items()
-        for pattern in patterns
-        for file in sorted(assets.folder(folder).glob(pattern.format(recipe=recipe)))
+        f"{folder}/{file.relative_to(assets.folder(folder))}": _remembered_hash(file)
+        for folder in files
+        for file in files[folder]
     }
+
+
+@cache
+def _remembered_hash(file: Path) -> str:
+    return hash_of_meaning(file)
 
 
 def hash_of_meaning(file: Path) -> str:

@@ -26,7 +26,7 @@ def settings_of(cell: Cell) -> str:
     files = [sha256_of(file) for file in (*plan.recipe.patch_files(plan.situation), *given)]
     profile = asked_of(request, plan).profile
     flags = (*locked_flags(plan), hidden_digest(plan))
-    own = recipe_hashes(plan.recipe.name, bool(plan.flex))
+    own = recipe_hashes(plan)
     return digest_of(profile, flags, plan.toolchain, files, own)
 
 

@@ -3,8 +3,7 @@
 import shutil
 from pathlib import Path
 
-from tfbuild.base.render import render
-from tfbuild.packages.writer import dist_info_of, version_of, write_wheel
+from tfbuild.packages.writer import version_of, write_metadata, write_wheel
 from tfbuild.plan.model import Plan
 from tfbuild.sources.source import Source
 
@@ -22,9 +21,8 @@ _PYTHON_FILES = (
 
 def pack(plan: Plan, source: Source, collected: Path, destination: Path) -> Path:
     contents = collected / "contents"
-    package, dist_info = contents / "tflite_runtime", contents / dist_info_of(plan)
+    package = contents / "tflite_runtime"
     package.mkdir(parents=True)
-    dist_info.mkdir()
     (collected / "built" / MODULE).rename(package / MODULE)
     for name in _PYTHON_FILES:
         if (file := source.locate(f"tensorflow/lite/python/{name}")).is_file():
@@ -32,13 +30,5 @@ def pack(plan: Plan, source: Source, collected: Path, destination: Path) -> Path
     (package / "__init__.py").write_text(
         f'__version__ = "{version_of(plan)}"\n__git_version__ = "{plan.tensorflow}"\n'
     )
-    licenses = (collected / "licenses").rename(dist_info / "licenses")
-    (collected / "sboms").rename(dist_info / "sboms")
-    metadata = render(
-        "lite/METADATA.j2",
-        plan=plan,
-        version=version_of(plan),
-        licenses=sorted(file.name for file in licenses.iterdir()),
-    )
-    (dist_info / "METADATA").write_text(metadata, encoding="utf-8")
+    write_metadata(plan, collected, "lite/METADATA.j2")
     return write_wheel(plan, contents, destination)

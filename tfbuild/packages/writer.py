@@ -10,6 +10,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from tfbuild.base.errors import BuildError
+from tfbuild.base.render import render
 from tfbuild.inspection import inspect_wheel, platform_tag
 from tfbuild.plan.model import Plan
 
@@ -31,6 +32,17 @@ def python_tags(python: str) -> str:
     major, minor = map(int, python.split("."))
     suffix = "mu" if major == 2 else "m" if minor < 8 else ""
     return f"cp{major}{minor}-cp{major}{minor}{suffix}"
+
+
+def write_metadata(plan: Plan, collected: Path, template: str) -> None:
+    """Make the dist-info folder in `collected`/contents, with the licences and the SBOM."""
+    dist_info = collected / "contents" / dist_info_of(plan)
+    dist_info.mkdir()
+    licenses = (collected / "licenses").rename(dist_info / "licenses")
+    (collected / "sboms").rename(dist_info / "sboms")
+    names = sorted(file.name for file in licenses.iterdir())
+    metadata = render(template, plan=plan, version=version_of(plan), licenses=names)
+    (dist_info / "METADATA").write_text(metadata, encoding="utf-8")
 
 
 def write_wheel(plan: Plan, contents: Path, destination: Path) -> Path:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 import msgspec
-from packaging.specifiers import SpecifierSet
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
 
@@ -69,6 +69,31 @@ def holds(when: When, situation: Situation) -> bool:
         if not met:
             return False
     return True
+
+
+def fault_in(when: When, choices: dict[str, set[str]]) -> str | None:
+    """What is wrong with a `when`. `choices` has the values of the keys that are no versions."""
+    kinds = {field.name: field.type for field in msgspec.structs.fields(Situation)}
+    for key, wanted in when.items():
+        if key not in kinds:
+            return f"`{key}` is not a key"
+        if kinds[key] is bool:
+            if not isinstance(wanted, bool):
+                return f"`{key}` takes true or false"
+        elif key in choices:
+            if not (isinstance(wanted, list) and set(wanted) <= choices[key]):
+                return f"`{key}` takes a list from {', '.join(sorted(choices[key]))}"
+        elif not _is_versions(wanted):
+            return f'`{key}` takes a range such as ">=2.14", or a list of versions'
+    return None
+
+
+def _is_versions(wanted: bool | str | list[str]) -> bool:
+    ranges = [f"=={one}" for one in wanted] if isinstance(wanted, list) else [str(wanted)]
+    try:
+        return all(map(SpecifierSet, ranges))
+    except InvalidSpecifier:
+        return False
 
 
 def holding(rows: Iterable[AnyRule], situation: Situation) -> list[AnyRule]:

@@ -25,7 +25,7 @@ def output_flags(
     if tree and in_range(tree.version, ">=2"):
         defined = {f"--config={name}" for name in tree.configs}
         undefined = {flag for flag in flags if flag.startswith("--config=")} - defined
-        if undefined & {"--config=mkl", "--config=mkl_threadpool"}:
+        if "--config=mkl" in undefined:
             raise InputError(
                 "This source tree's .bazelrc defines no `mkl` config.", "Use --set mkl=false."
             )

@@ -28,7 +28,7 @@ class Functions(msgspec.Struct):
 
 
 class Table(msgspec.Struct):
-    """A recipe's flex/operators.toml, which explains the keys."""
+    """The Flex component's operators.toml, which explains the keys."""
 
     functions: Functions
     lacking: Lists
@@ -38,21 +38,24 @@ class Table(msgspec.Struct):
 
 
 @cache
-def table_in(recipe_folder: Path) -> Table:
-    text = (recipe_folder / "flex/operators.toml").read_text("utf-8")
-    return msgspec.convert(tomllib.loads(text), Table)
+def _table_in(file: Path) -> Table:
+    return msgspec.convert(tomllib.loads(file.read_text("utf-8")), Table)
 
 
-def operators_of(request: Request, recipe: Recipe, package: str) -> tuple[str, ...]:
+def table_of(recipe: Recipe) -> Table:
+    return _table_in(recipe.file("operators.toml"))
+
+
+def operators_of(request: Request, recipe: Recipe) -> tuple[str, ...]:
     """Those that the request needs. Refuses one that the recipe cannot give."""
     if not (request.flex or request.custom_operators):
         return ()
-    if not recipe.flex or package not in recipe.packages:
+    if not recipe.flex:
         raise InputError(
             "--flex is for Lite from Debian's source.",
             "Use --package lite, and leave out --tf and --source.",
         )
-    customs, table = request.custom_operators, table_in(recipe.folder)
+    customs, table = request.custom_operators, table_of(recipe)
     names = sorted({name.removeprefix(PREFIX) for name in customs if name.startswith(PREFIX)})
     if missing := [name for name in names if name not in table.operators]:
         reasons = [

@@ -1,5 +1,7 @@
 """A plan: everything about a build, resolved to one frozen value."""
 
+from pathlib import Path
+
 import msgspec
 
 from tfbuild.debian.pins import PackageSet
@@ -82,3 +84,9 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def dependencies(self) -> list[Dependency]:
         return [row for row in self.recipe.dependencies if holds(row.when, self.situation)]
+
+    @property
+    def own_files(self) -> dict[str, Path]:
+        """The recipe's files by their places in the tree, for both staging and the lock."""
+        components = self.recipe.components_for(self.situation)
+        return {place: file for row in components for place, file in row.files().items()}

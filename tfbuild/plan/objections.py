@@ -1,7 +1,5 @@
 """Refuse what cannot work, naming the nearest thing that does, and warn about the rest."""
 
-import re
-
 import msgspec
 from packaging.version import Version
 
@@ -11,7 +9,8 @@ from tfbuild.plan import tables
 from tfbuild.plan.conditions import Situation, holding, in_range
 from tfbuild.plan.platforms import architecture, platforms
 from tfbuild.plan.profile import Profile
-from tfbuild.plan.recipes import Recipe, choose_recipe
+from tfbuild.plan.recipe_files import choose_recipe
+from tfbuild.plan.recipes import Recipe
 from tfbuild.plan.systems import reaches
 from tfbuild.plan.tables import Release
 from tfbuild.plan.toolchain import DEBIAN_CROSS_GLIBC, takes_debians_python
@@ -27,11 +26,6 @@ def refusal(
         if not (guessed and "tensorflow" in row.when):
             return InputError(row.why, row.instead.format(without_mkl=without_mkl))
     package = tables.packages()[situation.package]
-    if package.name not in recipe.packages:
-        return InputError(
-            f"The {recipe.source} source cannot build {package.name}.",
-            f"Use --package {recipe.packages[0]}, or leave out --source.",
-        )
     if not in_range(situation.tensorflow, f">={package.since}"):
         first = next(
             row for row in tables.releases() if in_range(row.version, f">={package.since}")
@@ -48,9 +42,7 @@ def refusal(
 def _python_refusal(recipe: Recipe, situation: Situation) -> InputError | None:
     """For a cross build that takes Python's headers from a system which its compiler reaches."""
     known = platforms()
-    glibc = (
-        tables.pinned_compilers()[situation.arch].glibc if situation.pinned else DEBIAN_CROSS_GLIBC
-    )
+    glibc = tables.pinned_compiler(situation.arch).glibc if situation.pinned else DEBIAN_CROSS_GLIBC
     shipping = known.shipping().items()
     shipped = [python for python, name in shipping if reaches(glibc, known.systems[name].glibc)]
     if situation.python in shipped:
@@ -68,11 +60,9 @@ def _python_refusal(recipe: Recipe, situation: Situation) -> InputError | None:
     )
 
 
-def with_caveat(error: InputError, recipe: Recipe) -> InputError:
-    """Add a warning to a remedy that leads to a recipe which has never been compiled."""
-    if recipe.source and not re.search(r"--tf \d|--package tensorflow|out --source", error.remedy):
-        return error
-    caveat = "Only Lite with no --tf or --source has been compiled; any other build is unproven."
+def with_caveat(error: InputError) -> InputError:
+    """For a remedy that may lead to a recipe which has never been compiled."""
+    caveat = "Only Debian's source has been compiled; any other build is unproven."
     return InputError(error.cause, f"{error.remedy} {caveat}")
 
 

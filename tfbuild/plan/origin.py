@@ -10,11 +10,13 @@ import msgspec
 from tfbuild.base.errors import InputError
 from tfbuild.base.redaction import redacted
 from tfbuild.plan import tables
-from tfbuild.plan.recipes import Recipe, named_by
+from tfbuild.plan.recipe_files import named_by
+from tfbuild.plan.recipes import Recipe
 from tfbuild.plan.release import version_of_ref
 
 _ARCHIVE = re.compile(r"\.(tar|tgz|tbz2|txz|zip|tar\.(gz|bz2|xz))(\?.*)?$", re.I)
 _REMOTE = re.compile(r"[a-z+]+://|[\w.-]+@[\w.-]+:")
+_LITERT = re.compile(r"[/:]google-ai-edge/LiteRT(\.git)?(/|$)", re.I)
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -39,7 +41,7 @@ def parse_origin(source: str | None, ref: str | None, recipe: Recipe | None = No
         raise InputError(
             f"{ref!r} is not a version, branch or commit.", "Write it like --tf 2.14.1."
         )
-    recipe = recipe or named_by(source)
+    recipe = recipe or next(iter(named_by(source)), None)
     if recipe and recipe.source:
         version = recipe.release["version"]
         if ref and version_of_ref(ref) != version:
@@ -54,6 +56,11 @@ def parse_origin(source: str | None, ref: str | None, recipe: Recipe | None = No
     if marked and not re.fullmatch(r"[0-9a-fA-F]{64}", sha256):
         raise InputError(
             f"{sha256!r} is not a SHA-256 hash.", "Give the 64 digits that `sha256sum` prints."
+        )
+    if _LITERT.search(location):
+        raise InputError(
+            "That source is LiteRT, whose tree has other targets than TensorFlow's.",
+            "Use --package lite without --source. `--provides ai-edge-litert` gives it that name.",
         )
     if not _REMOTE.match(location):
         path = Path(os.path.expanduser(location)).absolute()

@@ -10,13 +10,14 @@ from tfbuild.hardware.host import Host
 from tfbuild.hardware.limits import Capacity
 from tfbuild.plan import flex, objections, tables
 from tfbuild.plan.answers import configure_answers
-from tfbuild.plan.conditions import holding
+from tfbuild.plan.conditions import Situation, holding
 from tfbuild.plan.flags import output_flags, resource_flags
-from tfbuild.plan.model import BazelCall, Plan
-from tfbuild.plan.origin import parse_origin
+from tfbuild.plan.model import BazelCall, Configure, Plan
+from tfbuild.plan.origin import Origin, parse_origin
 from tfbuild.plan.platforms import HOST_OS, architecture, platforms
 from tfbuild.plan.profile import Profile, ascii_name, on_host
-from tfbuild.plan.recipes import Recipe, choose_recipe
+from tfbuild.plan.recipe_files import choose_recipe
+from tfbuild.plan.recipes import Recipe
 from tfbuild.plan.release import find_release, pinned_release, python_refusal, version_of_ref
 from tfbuild.plan.remote import check_remote
 from tfbuild.plan.request import Request, TreeFacts
@@ -29,41 +30,27 @@ from tfbuild.plan.toolchain import choose_toolchain
 def make_plan(
     request: Request, host: Host, engine: Capacity | None = None, tree: TreeFacts | None = None
 ) -> Plan:
-    profile = on_host(request.profile, host)
-    if profile.os == HOST_OS and profile.arch != host.arch:
-        raise InputError(
-            'os = "host" cannot describe a machine of another architecture.',
-            "Leave out `os`, or name the target's, such as debian12.",
-        )
-    package = tables.package(request.package or _default_package(request, profile))
-    recipe = choose_recipe(package.name, request.source, request.tf)
+    recipe = recipe_for(request, host)
+    asked = _with_compiler(request, _profile_on(request, host), recipe)
+    package = recipe.adapted(_package_for(request, asked))
     origin = parse_origin(request.source, request.tf, recipe)
     release, warnings = (
         (pinned_release(recipe), []) if recipe.source else find_release(request.tf, tree)
     )
-    python = _python_version(request.python) or _default_python(profile, package, release, host)
-    if package.name in recipe.packages and _is_pinned_by_default(request, profile, recipe):
-        profile = msgspec.structs.replace(profile, compiler="pinned")
-    situation = situation_of(profile, release, recipe, package, python, host, tree)
-    # Until another source is read, its version and so its Pythons are a guess.
-    known = tree or recipe.source
-    named = version_of_ref(request.tf) if request.tf else request.source is None
-    if error := objections.refusal(recipe, situation, profile, guessed=not (known or named)):
-        raise objections.with_caveat(error, recipe)
-    if python not in release.python and (known or request.source is None):
-        others = [] if request.source else objections.other_releases(situation, profile)
-        what = f"{package.name} {release.version} from {origin}"
-        raise objections.with_caveat(python_refusal(python, release, what, others), recipe)
-    operators = flex.operators_of(request, recipe, package.name)
+    python = _python_version(request.python) or _default_python(asked, package, release, host)
+    situation = situation_of(asked, release, recipe, package, python, host)
+    _refuse_impossible(request, recipe, release, situation, asked, origin, tree)
+    operators = flex.operators_of(request, recipe)
     situation = msgspec.structs.replace(situation, flex=bool(operators))
     check_remote(request.remote, situation)
     if request.tune:
-        objections.refuse_tuning(situation, profile, host)
+        objections.refuse_tuning(situation, asked, host)
     toolchain = choose_toolchain(release, situation, request.image)
-    system = profile.os or default_system(toolchain, situation)
+    system = asked.os or default_system(toolchain, situation)
     warnings += check_system(system, toolchain, situation, host)
-    profile = msgspec.structs.replace(profile, os=system)
-    profile, omissions = objections.usable_part(recipe, situation, profile)
+    profile, omissions = objections.usable_part(
+        recipe, situation, msgspec.structs.replace(asked, os=system)
+    )
     warnings += [*omissions, *objections.warnings_about(recipe, situation, profile)]
     warnings += flex.warnings_about(request, profile, recipe, operators)
     resources, resource_warnings = share_out(
@@ -74,19 +61,9 @@ def make_plan(
         request.memory or profile.memory,
     )
     wheel_name = re.sub(r"[-_.]+", "_", profile.wheel_name or package.distribution).lower()
-    cxx11_abi = release.cxx11_abi if profile.cxx11_abi is None else profile.cxx11_abi
     configure = configure_answers(profile, situation, tree)
-    flags = output_flags(
-        recipe,
-        profile,
-        situation,
-        tree,
-        wheel_name=wheel_name,
-        cxx11_abi=int(cxx11_abi),
-        candidate="".join(map(str, Version(release.version).pre or ())),
-        capabilities=configure.env.get("HERMETIC_CUDA_COMPUTE_CAPABILITIES")
-        or configure.env.get("TF_CUDA_COMPUTE_CAPABILITIES"),
-    )
+    values = _flag_values(profile, release, configure)
+    flags = output_flags(recipe, profile, situation, tree, wheel_name=wheel_name, **values)
     unproven = [row.why for row in holding(recipe.unproven, situation)]
     return Plan(
         recipe=recipe,
@@ -97,7 +74,7 @@ def make_plan(
         python=python,
         numpy=release.numpy_range(python),
         wheel_name=wheel_name,
-        local_version=_local_version(profile) + ".flex" * bool(operators),
+        local_version=_local_version(profile) + (".flex" if operators else ""),
         flex=operators,
         profile=profile,
         source=origin,
@@ -115,10 +92,59 @@ def make_plan(
     )
 
 
-def _default_package(request: Request, profile: Profile) -> str:
+def recipe_for(request: Request, host: Host) -> Recipe:
+    package = _package_for(request, _profile_on(request, host))
+    return choose_recipe(package.name, request.source, request.tf)
+
+
+def _profile_on(request: Request, host: Host) -> Profile:
+    profile = on_host(request.profile, host)
+    if profile.os == HOST_OS and profile.arch != host.arch:
+        raise InputError(
+            'os = "host" cannot describe a machine of another architecture.',
+            "Leave out `os`, or name the target's, such as debian12.",
+        )
+    return profile
+
+
+def _refuse_impossible(
+    request: Request,
+    recipe: Recipe,
+    release: tables.Release,
+    situation: Situation,
+    profile: Profile,
+    origin: Origin,
+    tree: TreeFacts | None,
+) -> None:
+    # Until another source is read, its version and so its Pythons are a guess.
+    known = tree or recipe.source
+    named = version_of_ref(request.tf) if request.tf else request.source is None
+    if error := objections.refusal(recipe, situation, profile, guessed=not (known or named)):
+        raise error if recipe.source else objections.with_caveat(error)
+    if situation.python not in release.python and (known or request.source is None):
+        others = [] if request.source else objections.other_releases(situation, profile)
+        what = f"{situation.package} {release.version} from {origin}"
+        error = python_refusal(situation.python, release, what, others)
+        raise objections.with_caveat(error) if others or not recipe.source else error
+
+
+def _flag_values(
+    profile: Profile, release: tables.Release, answers: Configure
+) -> dict[str, object]:
+    """What the tables' flags may name in braces."""
+    return {
+        "cxx11_abi": int(release.cxx11_abi if profile.cxx11_abi is None else profile.cxx11_abi),
+        "candidate": "".join(map(str, Version(release.version).pre or ())),
+        "capabilities": answers.env.get("HERMETIC_CUDA_COMPUTE_CAPABILITIES")
+        or answers.env.get("TF_CUDA_COMPUTE_CAPABILITIES"),
+    }
+
+
+def _package_for(request: Request, profile: Profile) -> tables.Package:
     arch = architecture(profile.arch)
     is_target = request.as_target and request.profile.arch == profile.arch  # `native` is not.
-    return (is_target and arch.target_package) or arch.default_package
+    usual = (is_target and arch.target_package) or arch.default_package
+    return tables.package(request.package or usual)
 
 
 def _python_version(text: str | None) -> str | None:
@@ -141,10 +167,12 @@ def _default_python(
     return known.systems[profile.os].python if profile.os in known.systems else usual
 
 
-def _is_pinned_by_default(request: Request, profile: Profile, recipe: Recipe) -> bool:
+def _with_compiler(request: Request, profile: Profile, recipe: Recipe) -> Profile:
     """Naming an image asks for its compiler, and a remote worker has only its own."""
     has_other = profile.compiler or request.image or request.remote.executor
-    return recipe.pinned_compiler and request.may_pin and not has_other
+    if recipe.pinned_compiler and request.may_pin and not has_other:
+        return msgspec.structs.replace(profile, compiler="pinned")
+    return profile
 
 
 def _local_version(profile: Profile) -> str:

@@ -1,17 +1,14 @@
 """Recipes: each is one way to build packages from one kind of source, in a folder of its own."""
 
-import tomllib
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from tfbuild.base import assets
-from tfbuild.base.errors import InputError
-from tfbuild.plan.conditions import FlagRow, Rule, Situation, When, holding
+from tfbuild.plan.conditions import FlagRow, Rule, Situation, When, holding, holds
+from tfbuild.plan.tables import Package
 
-_SHARED_RULES = ("flags", "refusals", "early")  # The tables whose rows every recipe has.
+VENDOR = "tfbuild_vendor"  # The folder of the source tree that takes a recipe's own files.
 
 
 class Pin(msgspec.Struct, forbid_unknown_fields=True, frozen=True, kw_only=True):
@@ -47,6 +44,7 @@ class Placeholder(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     repository: str
     macros: dict[str, list[str]]
     forward: list[str] = []
+    when: When = {}
 
 
 class PatchRow(Rule, frozen=True):
@@ -70,17 +68,39 @@ class Objection(Rule, frozen=True):
     feature: str = ""
 
 
-class Recipe(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+class Component(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    """A folder of rules and files that a recipe takes in. The recipe's own folder is one too."""
+
     name: str
-    packages: tuple[str, ...]
+    when: When = {}
+    folder: str = ""
+
+    def files(self) -> dict[str, Path]:
+        """Its files for Bazel, by their places in the source tree."""
+        places = {"bazel": f"{VENDOR}/{self.name}", "src": f"{VENDOR}/src"}
+        return {
+            f"{place}/{file.relative_to(Path(self.folder, name))}": file
+            for name, place in places.items()
+            for file in sorted(Path(self.folder, name).rglob("*"))
+            if file.is_file()
+        }
+
+
+class Recipe(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    name: str = ""
+    packages: tuple[str, ...] = ()
+    components: tuple[Component, ...] = ()
     source: str = ""
     default: bool = False
     pinned_compiler: bool = False
+    pinned_family: str = ""
     actions: int = 0
     flex: bool = False
     custom_operators: tuple[str, ...] = ()
     release: dict[str, Any] = {}
+    package: dict[str, Any] = {}
     tensorflow: Pin | None = None
+    python_files: Pin | None = None
     dependencies: tuple[Dependency, ...] = ()
     placeholders: tuple[Placeholder, ...] = ()
     patches: tuple[PatchRow, ...] = ()
@@ -93,44 +113,25 @@ class Recipe(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     unproven: tuple[Rule, ...] = ()
 
     @property
-    def folder(self) -> Path:
-        return assets.folder("recipes") / self.name
-
-    @property
     def vendored(self) -> bool:
         """Whether tfbuild lays every dependency in the tree, so that Bazel downloads nothing."""
         return bool(self.dependencies)
 
+    @property
+    def pins(self) -> list[Pin]:
+        return [*filter(None, (self.tensorflow, self.python_files)), *self.dependencies]
+
+    def adapted(self, package: Package) -> Package:
+        """The package's row, with this recipe's own targets, requirements and code."""
+        return msgspec.convert(msgspec.structs.asdict(package) | self.package, Package)
+
+    def components_for(self, situation: Situation) -> list[Component]:
+        return [row for row in self.components if holds(row.when, situation)]
+
+    def file(self, name: str) -> Path:
+        """The file of that name, in the last component that has one."""
+        places = (Path(row.folder, name) for row in reversed(self.components))
+        return next(place for place in places if place.exists())
+
     def patch_files(self, situation: Situation) -> list[Path]:
-        rows = holding(self.patches, situation)
-        return [self.folder / "patches" / name for row in rows for name in row.files]
-
-
-@cache
-def recipes() -> dict[str, Recipe]:
-    found = {}
-    for file in sorted(assets.folder("recipes").glob("*/recipe.toml")):
-        fields = tomllib.loads(file.read_text("utf-8"))
-        fields["name"] = file.parent.name
-        for table in _SHARED_RULES:
-            for kind, rows in assets.table(table, dict[str, list[object]]).items():
-                fields[kind] = rows + fields.get(kind, [])
-        found[file.parent.name] = msgspec.convert(fields, Recipe)
-    return found
-
-
-def named_by(source: str | None) -> Recipe | None:
-    """The recipe that this --source names, such as `debian`."""
-    return next((row for row in recipes().values() if source and row.source == source), None)
-
-
-def choose_recipe(package: str, source: str | None, ref: str | None) -> Recipe:
-    """The one that --source names, else the default if no source is asked for, else upstream's."""
-    able = [row for row in recipes().values() if package in row.packages]
-    defaults = [row for row in able if row.default and source is None and ref is None]
-    for recipe in (named_by(source), *defaults, *(row for row in able if not row.source)):
-        if recipe:
-            return recipe
-    raise InputError(
-        f"No recipe builds {package} from this source.", "Leave out --tf and --source."
-    )
+        return [Path(file) for row in holding(self.patches, situation) for file in row.files]

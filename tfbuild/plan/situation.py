@@ -9,8 +9,7 @@ from tfbuild.plan.conditions import Situation, in_range
 from tfbuild.plan.platforms import HOST_OS
 from tfbuild.plan.profile import Profile
 from tfbuild.plan.recipes import Recipe
-from tfbuild.plan.request import TreeFacts
-from tfbuild.plan.tables import Package, Release, pinned_compilers
+from tfbuild.plan.tables import Package, Release, pinned_compiler
 
 
 def situation_of(
@@ -20,13 +19,13 @@ def situation_of(
     package: Package,
     python: str,
     host: Host,
-    tree: TreeFacts | None,
 ) -> Situation:
     cross, has_wheel_rule = profile.arch != host.arch, release.packaging in package.targets
     is_native = profile.os == HOST_OS and profile.features == host.features
-    has_thread_pool = tree is None or "mkl_threadpool" in tree.configs
     pinned = profile.compiler == "pinned"
-    compiler = pinned_compilers()[profile.arch].family if pinned else profile.compiler
+    compiler = (
+        pinned_compiler(profile.arch, recipe.pinned_family).family if pinned else profile.compiler
+    )
     return Situation(
         tensorflow=release.version,
         bazel=release.bazel,
@@ -45,7 +44,7 @@ def situation_of(
         sse4_2="sse4_2" in profile.features,
         native_without_avx512=is_native and "avx512f" not in host.features,
         avx512=bool({"avx512bw", "avx512dq"} & set(profile.features)),
-        openmp=profile.mkl and not (in_range(release.version, ">=2.15") and has_thread_pool),
+        openmp=profile.mkl and not recipe.vendored and in_range(release.version, "<2.15"),
         # With CUDA, 2.19 is reported to fail in analysis under these rules.
         pywrap=has_wheel_rule and in_range(release.version, ">=2.20" if profile.cuda else ">=2.19"),
         downloads_compiler=release.downloads_compiler,

@@ -39,6 +39,7 @@ class Package(Row, frozen=True):
     disk_gb: int
     since: str
     targets: dict[str, tuple[str, ...]]
+    made_by: dict[str, tuple[str, ...]]
     imports: str = ""
     requires: tuple[str, ...] = ()
     provides: tuple[str, ...] = ()
@@ -68,6 +69,12 @@ class PinnedCompiler(Row, frozen=True):
     binutils: str
     options: str = ""
     sysroot: PackageSet | None = None
+    conda_sysroot: tuple[str, ...] = ()
+
+    @property
+    def has_sysroot(self) -> bool:
+        """Whether the target's libraries are a download apart from the compiler."""
+        return bool(self.sysroot or self.conda_sysroot)
 
 
 class Prompt(Row, frozen=True):
@@ -106,6 +113,12 @@ def images() -> dict[str, Image]:
 
 def pinned_compilers() -> dict[str, PinnedCompiler]:
     return assets.table("compilers", dict[str, PinnedCompiler])
+
+
+def pinned_compiler(arch: str, family: str = "") -> PinnedCompiler:
+    """The architecture's usual one, unless it has another of that family."""
+    rows = pinned_compilers()
+    return rows.get(f"{arch}-{family}", rows[arch])
 
 
 def prompts() -> list[Prompt]:

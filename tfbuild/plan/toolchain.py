@@ -37,7 +37,7 @@ def choose_toolchain(release: tables.Release, situation: Situation, base: str | 
         python_headers=_debians_headers(situation),
     )
     if situation.pinned:
-        row = tables.pinned_compilers()[situation.arch]
+        row = tables.pinned_compiler(situation.arch, situation.compiler)
         return msgspec.structs.replace(
             toolchain,
             kind="pinned:PinnedTools",

@@ -17,7 +17,7 @@ from tfbuild.base.errors import InputError
 from tfbuild.base.files import atomic, sha256_of
 from tfbuild.base.home import Home
 from tfbuild.plan.origin import Origin
-from tfbuild.plan.recipes import named_by
+from tfbuild.plan.recipe_files import named_by
 from tfbuild.plan.release import version_of_ref
 from tfbuild.sources.archive import unpack
 from tfbuild.sources.folder import fingerprint, seal
@@ -43,8 +43,8 @@ def fetch_source(home: Home, origin: Origin, out: Path) -> Source:
             return _archive(home, origin.location, origin.sha256, may_change=not origin.sha256)
         case "upstream":
             return _upstream(home, origin.ref, origin.sha256)
-    recipe = named_by(origin.kind)
-    assert recipe and recipe.tensorflow
+    recipe = named_by(origin.kind)[0]  # They all have the one source.
+    assert recipe.tensorflow
     name, sha256 = recipe.tensorflow.file, recipe.tensorflow.hash_for("source")
     if not _folder(home, sha256).is_dir():
         _unpack_once(home, pinned_file(home, recipe.tensorflow, "source"), sha256, name)
@@ -82,16 +82,23 @@ def _upstream_repository() -> str:
     return os.environ.get("TFBUILD_UPSTREAM", UPSTREAM).rstrip("/")
 
 
+def _tag(version: str) -> str:
+    return "v" + version.replace("rc", "-rc")
+
+
+def release_url(version: str) -> str:
+    return f"{_upstream_repository()}/archive/refs/tags/{_tag(version)}.tar.gz"
+
+
 def _upstream(home: Home, ref: str, sha256: str) -> Source:
     repository = _upstream_repository()
     version = version_of_ref(ref)
     if version is None:
         return Source(f"{repository} {ref}", *fetch_commit(home, repository, ref))
-    tag = "v" + version.replace("rc", "-rc")
     try:
-        return _archive(home, f"{repository}/archive/refs/tags/{tag}.tar.gz", sha256)
+        return _archive(home, release_url(version), sha256)
     except NotFoundError as error:
-        raise UnreachableError(error.cause, f"Check that {tag} is a release.") from None
+        raise UnreachableError(error.cause, f"Check that {_tag(version)} is a release.") from None
 
 
 def _archive(home: Home, location: str, sha256: str, may_change: bool = False) -> Source:

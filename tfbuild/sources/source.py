@@ -22,6 +22,7 @@ class Source:
     overlay: dict[str, Path | None] = field(default_factory=dict)
     patches: list[dict[str, str]] = field(default_factory=list)
     dependencies: list[dict[str, str]] = field(default_factory=list)
+    python_files: Path | None = None  # An official wheel, for a recipe that cannot generate them.
 
     def locate(self, path: str) -> Path:
         if path not in self.overlay:

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import msgspec
 
+from tfbuild.base import assets
 from tfbuild.base.errors import InputError
 from tfbuild.base.files import atomic, digest_of
 from tfbuild.base.home import Home
 from tfbuild.base.render import render
 from tfbuild.plan import flex
+from tfbuild.plan.conditions import holds
 from tfbuild.plan.model import Plan
-from tfbuild.plan.recipes import Dependency
+from tfbuild.plan.recipes import VENDOR, Dependency
 from tfbuild.sources.pinned import pinned_file
 from tfbuild.sources.source import Source
-
-FOLDER = "tfbuild_vendor"
 
 
 def with_dependencies(home: Home, source: Source, plan: Plan) -> Source:
@@ -28,49 +28,47 @@ def with_dependencies(home: Home, source: Source, plan: Plan) -> Source:
             "Take that file out of the patch, or use --tf or another --source.",
         )
     archives = [pinned_file(home, row, arch.debian) for row in rows]
+    own, official = plan.own_files, recipe.python_files
     workspace = render(
-        f"{recipe.name}/WORKSPACE.j2",
+        str(recipe.file("WORKSPACE.j2").relative_to(assets.folder("recipes"))),
         dependencies=[
             msgspec.structs.asdict(row)
             | {"staged_name": _staged_name(row), "strip": row.strip.format(triplet=arch.triplet)}
             for row in rows
         ],
-        placeholders=recipe.placeholders,
+        placeholders=[row for row in recipe.placeholders if holds(row.when, plan.situation)],
         triplet=arch.triplet,
-        flex=_flex_attributes(plan, source) if plan.flex else {},
+        core=next((Path(place).parent for place in own if place.endswith("/core.bzl")), None),
+        core_attributes=_core_attributes(plan, source),
     )
     rendered = home.cached("workspaces", digest_of(workspace))
     if not rendered.is_file() or rendered.read_bytes() != workspace.encode():
         with atomic(rendered) as draft:
             draft.write_text(workspace)
-    overlay: dict[str, Path | None] = {"WORKSPACE": rendered}
-    for file in (recipe.folder / "bazel").iterdir():
-        overlay[f"{FOLDER}/{file.name}"] = file
-    flex_files = recipe.folder.glob("flex/*") if plan.flex else ()
-    for file in (*recipe.folder.glob("src/*/*"), *flex_files):
-        overlay[f"{FOLDER}/{file.relative_to(recipe.folder)}"] = file
+    overlay: dict[str, Path | None] = {"WORKSPACE": rendered, **own}
+    overlay[f"{VENDOR}/BUILD"] = assets.folder("templates") / "vendor.BUILD"
     for row, archive in zip(rows, archives, strict=True):
-        overlay[f"{FOLDER}/{_staged_name(row)}"] = archive
+        overlay[f"{VENDOR}/{_staged_name(row)}"] = archive
     return replace(
         source,
         overlay=source.overlay | overlay,
         dependencies=[
             {"name": row.file.format(arch=arch.debian), "sha256": row.hash_for(arch.debian)}
-            for row in rows
+            for row in (*rows, *filter(None, [official]))
         ],
+        python_files=pinned_file(home, official, arch.debian) if official else None,
     )
 
 
-def _flex_attributes(plan: Plan, source: Source) -> dict[str, object]:
-    """For the rule in the recipe's flex/repository.bzl."""
-    table = flex.table_in(plan.recipe.folder)
-    files = flex.files_for(table, plan.flex)
-    libraries = {file: table.libraries[file] for file in files if file in table.libraries}
-    return {
-        "files": files,
-        "libraries": libraries,
-        "patches": [one["sha256"] for one in source.patches],
-    }
+def _core_attributes(plan: Plan, source: Source) -> dict[str, object]:
+    """For the rule in the core component's repository.bzl."""
+    attributes: dict[str, object] = {"patches": [one["sha256"] for one in source.patches]}
+    if plan.flex:
+        table = flex.table_of(plan.recipe)
+        files = flex.files_for(table, plan.flex)
+        libraries = {file: table.libraries[file] for file in files if file in table.libraries}
+        attributes |= {"files": files, "libraries": libraries}
+    return attributes
 
 
 def _staged_name(row: Dependency) -> str:

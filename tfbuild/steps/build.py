@@ -44,9 +44,9 @@ class Build:
 
     @cached_property
     def folder(self) -> PurePosixPath:
-        """Every build of one source works here, so that they share Bazel's finished work."""
+        """Every build of one recipe and source works here, and shares Bazel's finished work."""
         origin = self.plan.source.public()
-        name = self.apart or f"{origin.kind}-{digest_of(origin)[:8]}"
+        name = self.apart or f"{self.plan.recipe.name}-{digest_of(origin)[:8]}"
         return self.engine.root / "builds" / name
 
     @property
@@ -102,7 +102,7 @@ class Build:
             engine=self.engine.name,
             toolchain=self.tools.compiler.identity,
             tools=always | {name: tool.packages for name, tool in tools.items()},
-            recipe=recipe_hashes(plan.recipe.name, bool(plan.flex)),
+            recipe=recipe_hashes(plan),
             dev_number=plan.dev_number,
             profile_data=sha256_of(self.counts) if self.counts else None,
             outside=self.outside,

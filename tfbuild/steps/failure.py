@@ -101,6 +101,7 @@ def _without_upstream(plan: Plan) -> str:
     name = plan.profile.name.removesuffix("-mkl")
     command = "cross --target" if plan.situation.cross else "wheel --profile"
     return (
-        "\nTensorFlow Lite builds from Debian's packages alone: "
+        "\nThe full wheel without XLA builds from Debian's packages alone, with --source debian. "
+        "So does Lite: "
         f"tfbuild {command} {name if name in builtin_names() else 'native'} --package lite"
     )

@@ -27,17 +27,19 @@ class PinnedTools(Crosstool):
     @property
     def part_names(self) -> tuple[str, ...]:
         cross = ("cross_compiler", "cross_python") * self.plan.situation.cross
-        return ("compiler", *cross, *("sysroot",) * bool(_row(self.plan.arch).sysroot))
+        has_sysroot = self._row(self.plan.arch).has_sysroot
+        return ("compiler", *cross, *(["sysroot"] if has_sysroot else []))
 
     def obtain_part(self, name: str, locked: dict[str, str] | None = None) -> Tool:
-        row = _row(self.here if name == "compiler" else self.plan.arch)
+        row = self._row(self.here if name == "compiler" else self.plan.arch)
         if name == "cross_python":
             return self.python_part(locked)
         if name == "sysroot" and row.sysroot:
             return self.debian_part(row.sysroot, locked)
         if locked:
             return locked_tool(self.home, self.here.conda, locked, _without_rpath)
-        return conda_tool(self.home, self.here.conda, row.conda, _without_rpath)
+        specs = row.conda_sysroot if name == "sysroot" else row.conda
+        return conda_tool(self.home, self.here.conda, specs, _without_rpath)
 
     @property
     def compiler_path(self) -> str:
@@ -46,6 +48,8 @@ class PinnedTools(Crosstool):
 
     @property
     def host_digest(self) -> str:
+        if self._row(self.here).has_sysroot:
+            return self.target_digest
         return digest_of(self.parts["compiler"].packages)
 
     @property
@@ -57,21 +61,20 @@ class PinnedTools(Crosstool):
         return [*cross, self._kit(self.here, "compiler")]
 
     def _kit(self, arch: Architecture, part: str) -> Kit:
-        row, root = _row(arch), self.shared[part]
+        row, root = self._row(arch), self.shared[part]
         return Kit(
             arch=arch,
             family=row.family,
             root=root,
-            sysroot=self.shared["sysroot"] if row.sysroot else root,
+            sysroot=self.shared["sysroot"] if row.has_sysroot else root,
             program=f"bin/{row.program}",
             binutils=f"bin/{row.binutils}",
             options=row.options,
             link_flags=_LINK_FLAGS,
         )
 
-
-def _row(arch: Architecture) -> tables.PinnedCompiler:
-    return tables.pinned_compilers()[arch.name]
+    def _row(self, arch: Architecture) -> tables.PinnedCompiler:
+        return tables.pinned_compiler(arch.name, self.plan.recipe.pinned_family)
 
 
 def _without_rpath(folder: Path) -> dict[str, str]:

@@ -41,14 +41,15 @@ cc_binary(
     name = "_native.so",
     srcs = [
         "api.h",
+        "core/util/port.cc",
         "native.c",
         "observed.h",
     ],
     linkopts = ["-Wl,--version-script,$(location native.lds)"],
     linkshared = True,
     local_defines = select({
-        ":mkl": ["MKL=1"],
-        "//conditions:default": ["MKL=0"],
+        ":mkl": ["ENABLE_MKL"],
+        "//conditions:default": [],
     }),
     deps = [
         "native.lds",

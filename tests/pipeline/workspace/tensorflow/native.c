@@ -16,10 +16,12 @@
 #define DOWNLOADED_COMPILER 0
 #endif
 
+int is_mkl_enabled(void);
+
 static PyObject *facts(PyObject *module, PyObject *unused) {
   return Py_BuildValue("{sisisisisisisisisi}", "answer", ANSWER, "edition", EDITION, "avx2",
-                       __AVX2__, "tool_avx2", TOOL_AVX2, "mkl", MKL, "openmp", OPENMP, "network",
-                       NETWORK, "clang", __clang_major__, "downloaded", DOWNLOADED_COMPILER);
+                       __AVX2__, "tool_avx2", TOOL_AVX2, "mkl", is_mkl_enabled(), "openmp", OPENMP,
+                       "network", NETWORK, "clang", __clang_major__, "downloaded", DOWNLOADED_COMPILER);
 }
 
 static PyMethodDef methods[] = {{"facts", facts, METH_NOARGS, NULL}, {NULL}};

@@ -1,4 +1,4 @@
-load("@//tfbuild_vendor/flex:units.bzl", "paths", "unit")
+load("@//tfbuild_vendor/core:units.bzl", "paths", "unit")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -65,9 +65,21 @@ cc_library(
     deps = RUNTIME.keys(),
 )
 
+# Only the full runtime needs the standard messages, and JSON.
+cc_library(
+    name = "utilities",
+    srcs = [path + ".cc" for path in paths(TOP, {
+        "": "any.pb duration.pb source_context.pb type.pb wrappers.pb",
+        "stubs": "bytestream time",
+        "util": "json_util type_resolver_util",
+    })] + glob([TOP + "/util/internal/*.cc"], exclude = ["**/*test*.cc"]),
+    copts = ["-w", "-O0"],
+    deps = [":protobuf"],
+)
+
 cc_binary(
     name = "protoc",
-    srcs = ["@//tfbuild_vendor/flex:protoc.cc"],
+    srcs = ["@//tfbuild_vendor/core:protoc.cc"],
     linkopts = ["-pthread"],
     deps = COMPILER.keys() + [":protobuf"],
 )

@@ -1,5 +1,6 @@
+load("@//tfbuild_vendor/core:headers.bzl", "core_headers")
 load("@//tfbuild_vendor/flex:core_files.bzl", "COLD", "HOT", "PROTOS")
-load("@//tfbuild_vendor/flex:units.bzl", "COPTS", "paths", "unit")
+load("@//tfbuild_vendor/core:units.bzl", "COPTS", "paths", "unit")
 load(":chosen.bzl", "FILES", "LIBRARIES")
 
 package(default_visibility = ["//visibility:public"])
@@ -20,15 +21,11 @@ CORE_COPTS = [
 ]
 
 # More flags, by the start of a file's name.
-ROUNDING = ["-DHas%s=HasRound" % name for name in ("Ceil", "Floor", "Rint")]  # One trait in Eigen 5.
-
 EVERY_OPERATOR = ["-USELECTIVE_REGISTRATION"]  # These name theirs by variables.
 
 MORE_COPTS = {
-    "core/kernels/cwise_op": ROUNDING,
     "core/kernels/data/multi_device_iterator_ops": EVERY_OPERATOR,
     "core/kernels/function_ops": EVERY_OPERATOR,
-    "core/kernels/stochastic_cast_op": ROUNDING,
 }
 
 LITE = [
@@ -37,60 +34,7 @@ LITE = [
     "@//tensorflow/lite/kernels/internal:tensor_ctypes",
 ]
 
-genrule(
-    name = "generated",
-    srcs = [path + ".proto" for path in ALL_MESSAGES] + ["@flex_protobuf//:known_messages"],
-    outs = [path + end for path in ALL_MESSAGES for end in (".pb.h", ".pb.cc")],
-    cmd = " ".join([
-        "$(location @flex_protobuf//:protoc) --cpp_out=$(RULEDIR)",
-        "-Iexternal/tensorflow_core -Iexternal/flex_protobuf/src",
-    ] + [path + ".proto" for path in ALL_MESSAGES]),
-    tools = ["@flex_protobuf//:protoc"],
-)
-
-cc_library(
-    name = "abseil",
-    deps = ["@com_google_absl//absl/" + name for name in [
-        "base",
-        "container:btree",
-        "container:fixed_array",
-        "container:flat_hash_map",
-        "container:flat_hash_set",
-        "container:inlined_vector",
-        "container:node_hash_map",
-        "functional:any_invocable",
-        "hash",
-        "log:absl_check",
-        "log:absl_log",
-        "memory",
-        "status",
-        "status:statusor",
-        "strings",
-        "strings:cord",
-        "strings:str_format",
-        "synchronization",
-        "time",
-        "types:any",
-        "types:optional",
-        "types:span",
-        "types:variant",
-    ]],
-)
-
-cc_library(
-    name = "headers",
-    textual_hdrs = glob(["**/*.h", "third_party/eigen3/**"]) + [path + ".pb.h" for path in ALL_MESSAGES],
-    deps = [
-        "@flex_eigen//:eigen",  # First, so that its headers are found before Lite's Eigen's.
-        ":abseil",
-        "@double_conversion",
-        "@farmhash_archive//:farmhash",
-        "@flex_protobuf//:headers",
-        "@gemmlowp",
-        "@ml_dtypes//:float8",
-        "@nsync",
-    ],
-)
+core_headers(ALL_MESSAGES)
 
 [
     unit(
@@ -98,7 +42,7 @@ cc_library(
         [path + ".pb" for path in MESSAGES[name]],
         copts = ["-Os"],
         rename = ["file_default_instances", "schemas"],
-        deps = [":headers", "@flex_protobuf//:protobuf"],
+        deps = [":headers", "@core_protobuf//:protobuf"],
         alwayslink = True,
     )
     for name in ("messages", "settings")

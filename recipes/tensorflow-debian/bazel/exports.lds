@@ -1,0 +1,4 @@
+{
+  global: PyInit_*; TF_*; TFE_*; dnnl_version;
+  local: *;
+};

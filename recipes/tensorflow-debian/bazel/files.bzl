@@ -1,0 +1,140 @@
+"""What the full wheel compiles, as patterns below tensorflow/, by folder and without extensions."""
+
+# Left out of every list.
+UNWANTED = {
+    "**": "*_test *_tests *_testlib testlib* *testutil *test_util *test_utils *_fuzz *_benchmark *.cu",
+    "core/common_runtime": "zen_* eager/zen_*",
+    "core/data": "dataset_test_base",
+    "core/framework": "fake_input",
+    "core/grappler/optimizers": "tfg_* gpu_swapping_*",
+    "core/kernels": """
+        *_gpu collective_nccl* cudnn_* gpu_utils nccl_ops spectrogram_convert_test_data
+        batching_util/fake_clock_env linalg/*_gpu mkl/mkl_kernel_util sobol_op""",
+    "core/kernels/data/experimental": """
+        data_service_dataset_op data_service_ops distributed_save_op snapshot_chunk_dataset_op
+        sql_dataset_op""",
+    "core/lib": "db/* jpeg/jpeg_mem_unittest",
+    "core/ops": "tpu_embedding_*",
+    "core/util": "cuda_* rocm_* fake_clock_env",
+    "tsl/lib": "monitoring/cell_reader-inl",
+    "tsl/platform": "status_matchers test test_main",
+    "tsl/platform/default": "cuda_* dlopen_* dso_loader resource_loader rocm_*",
+}
+
+# Messages whose code is linked.
+MESSAGES = {
+    "core/debug": "debugger_event_metadata",
+    "core/example": "*",
+    "core/framework": "*",
+    "core/grappler/costs": "*",
+    "core/profiler": "profile tfprof_*",
+    "core/protobuf": "*",
+    "core/util": "event memmapped_file_system quantization/* saved_tensor_slice",
+    "python/framework": "cpp_shape_inference kythe_metadata op_reg_offset",
+    "tsl/profiler/protobuf": "profiler_options xplane",
+    "tsl/protobuf": "*",
+}
+
+# Messages that headers mention, and no code uses.
+DECLARED_MESSAGES = {
+    "compiler/xla": "* service/hlo stream_executor/*",
+    "core/data/service": "common",
+    "core/lib/core": "error_codes",
+    "core/profiler/protobuf": "xplane",
+    "core/protobuf": "autotuning conv_autotuning master_service replay_log worker_service",
+    "core/util": "autotune_maps/* test_log",
+    "tsl/profiler/protobuf": "*",
+    "tsl/protobuf": "test_log",
+}
+
+# Runs at every step.
+RUNTIME = {
+    "c": """
+        c_api c_api_experimental c_api_function checkpoint_reader env kernels kernels_experimental
+        logging ops python_api safe_ptr tf_*""",
+    "c/eager": """
+        abstract_tensor_handle c_api c_api_debug c_api_experimental dlpack graph_function
+        immediate_execution_tensor_handle""",
+    "c/kernels": "* ops/*",
+    "core": "activity_watcher/* config/flags data/* example/* framework/* graph/* lib/*/* platform/*",
+    "core/common_runtime": "* eager/* device/device_utils",
+    "core/util": "* ctc/* proto/* quantization/* sparse/* tensor_bundle/*",
+    "tsl": "c/* framework/* lib/*/* lib/io/snappy/* util/*",
+    "tsl/platform": "* default/* profile_utils/*",
+    "tsl/profiler": "backends/cpu/* lib/*",
+}
+
+# Runs once for a graph or a file, and is optimised less.
+SETUP = {
+    "c/eager": "c_api_unified_experimental* parallel_device/*",
+    "c/experimental": "filesystem/modular_* grappler/grappler",
+    "cc": "experimental/libexport/save framework/ops framework/scope saved_model/*",
+    "compiler/jit": "defs flags",
+    "compiler/xla": "backends/profiler/cpu/host_tracer* parse_flags_from_env",
+    "core": "debug/debug debug/debug_callback_registry debug/debug_graph_utils debug/debug_io_utils debug/debug_node_key debug/debugger_state_impl graph/regularization/* nccl/collective_communicator",
+    "core/grappler": """
+        * clusters/* costs/* inputs/utils optimizers/* optimizers/data/* utils/* verifiers/*""",
+    "core/summary": "summary_converter summary_file_writer",
+    "tsl/profiler": "convert/post_process_single_host_xplane rpc/client/save_profile utils/*",
+}
+
+# Runs rarely or never, and is not optimised.
+COLD = {
+    "cc/training": "*",
+    "core": "ops/* user_ops/*",
+    "core/distributed_runtime": """
+        cluster_function_library_runtime message_wrappers remote_device server_lib
+        eager/cluster_function_library_runtime eager/remote_*""",
+    "core/profiler": "internal/* tfprof_options",
+    "tsl/distributed_runtime": "call_options",
+}
+
+KERNELS = {
+    "core/kernels": """
+        * batching_util/* image/* linalg/* rnn/* sparse/* special_math/* uniform_quant_ops/*""",
+}
+
+DATASET_KERNELS = {"core/kernels/data": "* experimental/*"}
+
+FLEX_DELEGATE = {
+    "core/tfrt/fallback": "op_kernel_runner",
+    "lite/delegates/flex": """
+        buffer_map buffer_map_util delegate delegate_data delegate_symbol kernel
+        tflite_subgraph_execute util""",
+}
+
+ONEDNN_KERNELS = {"core/kernels/mkl": "*"}
+
+# What the Python modules call at every step.
+PYTHON_SUPPORT = {
+    "python": "tfe_wrapper",
+    "python/client": "session_ref tf_session_helper tf_session_wrapper",
+    "python/eager": "pywrap_gradient_exclusions pywrap_tensor pywrap_tensor_conversion pywrap_tfe_src",
+    "python/framework": """
+        dtypes op_def_library_pybind op_def_util python_api_dispatcher python_api_dispatcher_wrapper""",
+    "python/lib/core": "*",
+    "python/profiler/internal": "traceme_wrapper",
+    "python/util": """
+        fast_module_type function_parameter_canonicalizer nest nest_wrapper stack_trace tf_stack
+        util util_wrapper""",
+    "tsl/python/lib/core": "*",
+}
+
+# The other modules, which only pass calls on.
+PYTHON_MODULES = {
+    "core/config": "flags_api_wrapper",
+    "python": "py_exception_registry_wrapper pywrap_tensorflow_internal sanitizers_wrapper",
+    "python/client": "debug_events_writer_wrapper device_lib_wrapper events_writer_wrapper",
+    "python/distribute/parallel_device": "*",
+    "python/framework": """
+        op_def_registry proto_comparators python_memory_checker_helper python_op_gen
+        python_op_gen_annotator python_op_gen_wrapper test_metrics_util test_ops""",
+    "python/grappler": "cluster_wrapper item_wrapper tf_optimizer_wrapper",
+    "python/lib/io": "*",
+    "python/platform": "*",
+    "python/saved_model": "*",
+    "python/training": "*",
+    "python/util": """
+        determinism kernel_registry kernel_registry_wrapper port_wrapper
+        py_checkpoint_reader_wrapper stat_summarizer_wrapper tensor_float_32 tfprof_wrapper""",
+}
