@@ -75,6 +75,27 @@ def downloads(query):
     return found
 
 
+def module_downloads(lock):
+    """From Bzlmod's lock file: what its extensions fetched, and each module's registry entry."""
+    locked = json.loads(read(lock)) if os.path.isfile(lock) else {}
+    found = {}
+    for url, sha256 in locked.get("registryFileHashes", {}).items():
+        module = re.search(r"/modules/([^/]+)/[^/]+/source\.json$", url)  # It pins the archive.
+        if module and os.path.isdir(os.path.join(EXTERNAL, module.group(1) + "+")):
+            found[module.group(1) + "+"] = {"sha256": sha256, "urls": [url]}
+    fetched = os.listdir(EXTERNAL)
+    for extension, systems in locked.get("moduleExtensions", {}).items():
+        for system in systems.values():
+            for name, spec in system.get("generatedRepoSpecs", {}).items():
+                given = spec.get("attributes", {})
+                end = "+{}+{}".format(extension.rpartition("%")[2], name)
+                urls = given.get("urls") or ([given["url"]] if "url" in given else [])
+                for folder in fetched:
+                    if folder.endswith(end) and given.get("sha256"):
+                        found[folder] = {"sha256": given["sha256"], "urls": urls}
+    return found
+
+
 def copy_licenses(repositories, known, destination):
     """`known` names the file, and its copy, where they are not simply at the top."""
     for repository in repositories:
@@ -92,9 +113,10 @@ EXTERNAL = os.path.normpath(os.path.join(EXECUTION_ROOT, "../../external"))
 os.mkdir(os.path.join(outbox, "licenses"))
 if os.path.isfile("LICENSE"):
     shutil.copyfile("LICENSE", os.path.join(outbox, "licenses/LICENSE"))
+modules = module_downloads("MODULE.bazel.lock")
 os.chdir(EXECUTION_ROOT)
 linked = follow_links(set(built_names(os.path.join(outbox, "built"))))
-linked["downloads"] = downloads(os.path.join(outbox, "repositories.xml"))
+linked["downloads"] = dict(modules, **downloads(os.path.join(outbox, "repositories.xml")))
 copy_licenses(linked["repositories"], json.loads(sys.argv[2]), os.path.join(outbox, "licenses"))
 with open(os.path.join(outbox, "linked.json"), "w") as file:
     json.dump(linked, file)

@@ -80,4 +80,5 @@ def _list_repositories(build: Build, file: PurePosixPath) -> None:
     except CommandError as error:
         if error.status >= 128:  # Killed, which says nothing of this tree.
             raise
-        build.progress.warn("Bazel cannot list its downloads, so the lock has no hashes of them.")
+        if not build.engine.read(build.tree / "MODULE.bazel.lock"):  # Bzlmod lists them there.
+            build.progress.warn("Bazel cannot list its downloads, so the lock lacks their hashes.")
