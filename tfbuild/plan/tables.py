@@ -43,6 +43,8 @@ class Package(Row, frozen=True):
     imports: str = ""
     requires: tuple[str, ...] = ()
     provides: tuple[str, ...] = ()
+    binaries: tuple[str, ...] = ()
+    portable: bool = False
     tunable: bool = False
     when_default: str = ""  # What to tell someone who did not ask for it.
 

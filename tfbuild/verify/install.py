@@ -23,7 +23,7 @@ _INSTALL = ("install", "--no-compile", "--only-binary=:all:")
 
 def install_subject(home: Home, machine: Machine, subject: Subject, folder: Path) -> None:
     """Raises ProgramError when pip refuses the wheel."""
-    if subject.check == "lite_c":
+    if subject.is_archive:
         with tarfile.open(subject.path) as tar:
             unpack_files(tar, folder)
         return

@@ -1,4 +1,4 @@
-"""What is being verified: a wheel, or the archive of a `lite-c` build."""
+"""What is being verified: a wheel, or an archive such as a C library's."""
 
 import io
 import re
@@ -14,8 +14,7 @@ from tfbuild.inspection.archive import files, open_wheel
 from tfbuild.inspection.binary import read_binary
 from tfbuild.inspection.elf import Elf
 from tfbuild.inspection.manylinux import newest_versions
-from tfbuild.packages.lite_c import LIBRARY, PROGRAM
-from tfbuild.plan.tables import packages
+from tfbuild.plan.tables import Package, packages
 
 _MODULE = re.compile(
     r"(\w+)(?:/__init__)?\.py|((?:\w+/)*\w+)\.(?:cpython-[\w-]+|abi3)\.so|(\w+)\.so"
@@ -25,7 +24,7 @@ _MODULE = re.compile(
 @dataclass(frozen=True)
 class Subject:
     path: Path
-    check: str
+    package: Package | None  # None is a wheel that tfbuild cannot build.
     binaries: list[Binary]
     needs: dict[str, str]  # The newest symbol version in each family, such as GLIBC.
     python: str | None = None
@@ -35,18 +34,31 @@ class Subject:
     missing_libraries: list[str] = field(default_factory=list)
 
     @property
+    def check(self) -> str:
+        """Its script in scripts/smoke."""
+        return self.package.file if self.package else "imports"
+
+    @property
+    def is_archive(self) -> bool:
+        return bool(self.package and self.package.binaries)
+
+    @property
     def features(self) -> set[str]:
         return {feature for binary in self.binaries for feature in binary.features}
 
 
-def read_wheel(path: Path) -> Subject:
+def read_subject(path: Path) -> Subject:
+    return _read_archive(path) if path.name.endswith(".tar.gz") else _read_wheel(path)
+
+
+def _read_wheel(path: Path) -> Subject:
     found = inspect_wheel(path)
     with open_wheel(path) as archive:
         matches = filter(None, (_MODULE.fullmatch(file.filename) for file in files(archive)))
         modules = sorted({match[match.lastindex or 0].replace("/", ".") for match in matches})
     return Subject(
         path,
-        check=next((row.file for row in packages().values() if row.imports in modules), "imports"),
+        package=next((row for row in packages().values() if row.imports in modules), None),
         binaries=found.binaries,
         needs=found.symbol_versions,
         python=None if any("-abi3-" in tag for tag in found.tags) else found.python,
@@ -66,14 +78,20 @@ def _requirement(text: str, path: Path) -> Requirement:
         ) from None
 
 
-def read_c_library(path: Path) -> Subject:
+def _read_archive(path: Path) -> Subject:
     binaries = []
     with tarfile.open(path) as tar:
-        for member in tar:
-            name = member.name.partition("/")[2]
-            if name in (LIBRARY, PROGRAM) and (file := tar.extractfile(member)):
+        members = {member.name.partition("/")[2]: member for member in tar}
+        known = (row for row in packages().values() if row.binaries and row.binaries[0] in members)
+        if not (package := next(known, None)):
+            raise InputError(
+                f"{path.name} holds no library that tfbuild builds.",
+                "Give a wheel, or an archive that tfbuild made.",
+            )
+        for name, member in members.items():
+            if name in package.binaries and (file := tar.extractfile(member)):
                 elf = Elf(io.BytesIO(file.read()), member.size)
                 binaries.append(read_binary(elf, name, instructions=True, sample=False))
     asked = (name for b in binaries for names in b.symbol_versions.values() for name in names)
     numpy = [Requirement("numpy")]  # For the check, which calls the library from Python.
-    return Subject(path, "lite_c", binaries, newest_versions(asked), requirements=numpy)
+    return Subject(path, package, binaries, newest_versions(asked), requirements=numpy)

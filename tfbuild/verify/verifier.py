@@ -25,7 +25,7 @@ from tfbuild.verify.install import install_subject, requirements_folder
 from tfbuild.verify.job import CONTROL, SITE, Job, UsersModel, staged
 from tfbuild.verify.judge import judge
 from tfbuild.verify.machine import Machine, obtain_machine
-from tfbuild.verify.subject import Subject, read_c_library, read_wheel
+from tfbuild.verify.subject import Subject, read_subject
 from tfbuild.verify.systems import Needs, newer_than_containers, system_to_run_on
 from tfbuild.verify.verdict import UnprovenError, Verdict
 
@@ -82,8 +82,7 @@ class Verifier:
         if known := self.home.recall(subject, Verdict):
             return known
         try:
-            read = read_c_library if path.name.endswith(".tar.gz") else read_wheel
-            verdict = self._decide(read(path), model)
+            verdict = self._decide(read_subject(path), model)
         except UnprovenError as error:
             return Verdict("unproven", [str(error)])
         # A failure may be this machine's, such as a lack of memory, so it is tried again.
@@ -147,8 +146,8 @@ class Verifier:
 
     def _profile_for(self, subject: Subject) -> Profile:
         """Where the profile names no system, Lite is tried on the oldest that it claims."""
-        known, is_lite = platforms(), subject.check in ("lite", "lite_c")
-        older = known.portable if is_lite and architecture(self.profile.arch).conda else ()
+        known, portable = platforms(), subject.package and subject.package.portable
+        older = known.portable if portable and architecture(self.profile.arch).conda else ()
         names = [self.profile.os] if self.profile.os else [*older, known.usual]
         *tried, last = (msgspec.structs.replace(self.profile, os=name) for name in names)
         return next((one for one in tried if not static.objections(subject, one, self.host)), last)
