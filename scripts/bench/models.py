@@ -4,10 +4,14 @@ import os
 from contextlib import contextmanager
 
 import feeding
+import keras_models
 import numpy
 
 
 def load(runtime, path, threads, feed):
+    holder, name = os.path.split(path)
+    if holder == os.path.abspath(keras_models.__file__):
+        return keras_models.KerasModel(runtime, name, threads)
     if not os.path.isdir(path):
         return LiteModel(getattr(runtime, "lite", runtime).Interpreter, path, threads, feed)
     if not hasattr(runtime, "saved_model"):

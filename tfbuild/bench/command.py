@@ -8,7 +8,7 @@ from tfbuild.base.home import Home
 from tfbuild.bench import side
 from tfbuild.bench.compare import Bench
 from tfbuild.bench.figures import Comparison
-from tfbuild.bench.suite import suite
+from tfbuild.bench.suite import keras_models, suite
 from tfbuild.hardware.host import this_host
 from tfbuild.inspection.feeds import feeds_for
 from tfbuild.runs.manage import list_runs
@@ -24,6 +24,7 @@ def bench_wheels(
     shapes: Sequence[str] = (),
     arrays: Path | None = None,
     strict: bool = False,
+    peer_settings: dict[str, str] | None = None,
 ) -> Comparison:
     home = Home.find()
     host, peer = this_host(home), side.parse_peer(against)
@@ -32,7 +33,7 @@ def bench_wheels(
         if isinstance(file, Path):
             side.describe_wheel(host, file)
     for model in models:
-        if not model.exists():
+        if not model.exists() and model not in (*keras_models("train"), *keras_models("infer")):
             raise InputError(f"There is no model at {model}.", "Check the path.")
     feeds = feeds_for(models, shapes, arrays)
     busy = [run.run for run in list_runs(home) if run.status == "running"]
@@ -52,7 +53,7 @@ def bench_wheels(
         # As each kind of runtime has it when nobody says.
         threads = threads or (max(1, int(host.capacity.cpus)) if full else 1)
         with progress.step("bench"):
-            bench = Bench(home, host, progress, threads, rounds, feeds)
+            bench = Bench(home, host, progress, threads, rounds, feeds, peer_settings or {})
             comparison = bench.compare(ours, theirs, models)
         if lacking := [model.name for model in comparison.models if model.only_wheel_fails]:
             progress.warn(f"This wheel cannot run {', '.join(lacking)}, and its peer can.")

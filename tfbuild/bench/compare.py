@@ -34,10 +34,12 @@ class Bench:
     threads: int = 1
     rounds: int = ROUNDS
     feeds: dict[Path, Feed] = field(default_factory=dict)
+    peer_settings: dict[str, str] = field(default_factory=dict)
 
     def compare(self, wheel: Side, against: Side, models: Sequence[Path]) -> Comparison:
         sides = {"wheel": wheel, "against": against}
         settings = {role: self._best_settings(side, models) for role, side in sides.items()}
+        settings["against"] = settings["against"] | self.peer_settings
         stems = Counter(model.stem for model in models)
         results = []
         with ExitStack() as stack:

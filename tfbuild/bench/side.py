@@ -28,6 +28,7 @@ _EMULATED = {"x86_64": r"QEMU TCG|VirtualApple", "aarch64": r"vendor_id", "armv7
 class Table(msgspec.Struct, frozen=True):
     runtimes: dict[str, str]
     converter: dict[str, str]
+    keras: list[str]
     mkl: list[dict[str, str]]
 
 

@@ -16,13 +16,20 @@ from tfbuild.runs.progress import Progress
 _CONVERTER_PYTHON = "3.11"
 
 
-def suite(home: Home, host: Host, saved_models: bool, progress: Progress) -> list[Path]:
-    """With `saved_models`, the float ones are in that form."""
+def suite(home: Home, host: Host, full: bool, progress: Progress) -> list[Path]:
+    """For two `full` wheels, the float ones are SavedModels, and Keras's come too."""
     folder = made_by(home, host, assets.folder("scripts") / "bench/make_suite.py", progress)
-    return [
-        saved if saved_models and (saved := file.with_suffix("")).is_dir() else file
-        for file in sorted(folder.glob("*.tflite"))
-    ]
+    files = sorted(folder.glob("*.tflite"))
+    if not full:
+        return files
+    saved = [file.with_suffix("") if file.with_suffix("").is_dir() else file for file in files]
+    return [*saved, *keras_models("train"), *keras_models("infer")]
+
+
+def keras_models(use: str) -> list[Path]:
+    """Each side builds these itself. Their paths are below that of the script which does it."""
+    script = assets.folder("scripts") / "bench/keras_models.py"
+    return [script / f"{use}-{name}" for name in table().keras]
 
 
 def made_by(home: Home, host: Host, script: Path, progress: Progress) -> Path:
