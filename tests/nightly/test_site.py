@@ -11,9 +11,12 @@ from urllib.parse import unquote
 
 import pytest
 
+from tfbuild.base.errors import MachineError
 from tfbuild.base.formats import NewerFormatError
+from tfbuild.nightly.night import _refuse_unproven
 from tfbuild.nightly.records import Label, Published, Record
 from tfbuild.nightly.site import Site
+from tfbuild.verify import Verdict
 
 LABEL = Label(profile="avx2", package="lite", name="lite+avx2", source="debian", python="3.11")
 
@@ -119,3 +122,51 @@ def test_a_damaged_record_costs_only_its_wheel_and_a_newer_one_is_refused(tmp_pa
     record.write_text('{"format": 2}')
     with pytest.raises(NewerFormatError):
         site.histories()
+
+
+def test_a_site_remembers_how_many_to_keep(tmp_path):
+    publish(site_at(tmp_path, keep=7), 1)
+    for day in range(2, 10):
+        publish(site_at(tmp_path, keep=None), day)
+    assert offered(site_at(tmp_path)) == [3, 4, 5, 6, 7, 8, 9]
+    (tmp_path / ".tfbuild-site.json").unlink()  # As a site from before it was recorded.
+    publish(site_at(tmp_path, keep=None), 10)
+    assert offered(site_at(tmp_path)) == [4, 5, 6, 7, 8, 9, 10]
+
+
+def test_a_build_that_has_left_the_matrix_keeps_its_wheels(tmp_path):
+    for day in (1, 2, 3):
+        publish(site_at(tmp_path, keep=3), day)
+    with Site(tmp_path, [], 1, print).publishing():
+        pass
+    assert offered(site_at(tmp_path)) == [1, 2, 3]
+
+
+def test_a_forecast_lists_the_wheels_that_then_go(tmp_path):
+    folders = [publish(site_at(tmp_path, keep=3), day) for day in (1, 2, 3)]
+    site = site_at(tmp_path, keep=2)
+    assert site.surplus([]) == folders[:1]
+    doomed = site.surplus([LABEL])
+    publish(site, 4)
+    assert sorted(doomed) == [folder for folder in folders if not folder.exists()] == folders[:2]
+
+
+@pytest.mark.parametrize("page", ["index.html", "avx2/simple/index.html"])
+def test_the_users_own_page_is_not_overwritten(tfbuild, tmp_path, page):
+    publish(site_at(tmp_path / "web"), 1)
+    site_at(tmp_path / "web").refuse_others_pages()
+    (tmp_path / "web" / page).write_text("<h1>Mine</h1>")
+    (tmp_path / "matrix.toml").write_text('[[build]]\nprofiles = ["avx2"]\npackage = "lite"\n')
+    options = ("--out", "web", "--budget", "0", "--json")
+    done = tfbuild("nightly", "matrix.toml", *options, cwd=tmp_path, home=tmp_path / "home")
+    assert done.returncode == 2 and page in done.json["error"]
+    assert (tmp_path / "web" / page).read_text() == "<h1>Mine</h1>"
+
+
+def test_an_unproven_wheel_does_not_replace_a_proven_one(tmp_path):
+    site, doubtful = site_at(tmp_path), Verdict("unproven", ["QEMU cannot be fetched."])
+    _refuse_unproven(doubtful, None)
+    publish(site, 1)
+    _refuse_unproven(Verdict("runs", []), site.known[LABEL].good)
+    with pytest.raises(MachineError, match=r"the proven one stays\. QEMU"):
+        _refuse_unproven(doubtful, site.known[LABEL].good)

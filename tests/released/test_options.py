@@ -64,7 +64,7 @@ def test_version(tfbuild, home):
         (("--target", "rpi3"), "lite"),
         (("--target", "rpi5"), "lite"),
         (("--profile", "rpi3"), "lite"),
-        (("--profile", "arm64", "--tf", "2.19"), "tensorflow"),
+        (("--profile", "arm64", "--tf", "2.20"), "tensorflow"),
     ],
 )
 def test_plan_has_the_default_package_of_the_command_that_it_shows(ask, options, package):

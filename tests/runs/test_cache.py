@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tfbuild.base.claims import _key
 from tfbuild.base.home import Home
 from tfbuild.cache import prune
 
@@ -34,6 +35,11 @@ def home(tmp_path):
         file.write_bytes(os.urandom(1 << 20))
         for path in (file, *file.parents[:2]):
             os.utime(path, (time.time() - days * DAY,) * 2)
+    claims = tmp_path / "locks/used"
+    for name in ("sources/old", "sources/held", "results/recent", "work/local/builds/tree"):
+        claims.mkdir(parents=True, exist_ok=True)
+        (note := claims / _key(tmp_path / name)).touch()
+        os.utime(note, (next((tmp_path / name).iterdir()).stat().st_mtime,) * 2)
     (tmp_path / "work/local/builds/tree/read-only").chmod(0o555)
     return tmp_path
 
@@ -66,6 +72,17 @@ def test_age_and_size_take_the_least_recently_used(cache, home):
     assert left(home) == {"recent/file", "cas/new"}
 
 
+def test_the_users_own_files_stay(cache, home):
+    tops = ("models", "results", "downloads", "sources", "work/tools", "work/local/builds", "runs")
+    theirs = [home / top / name for top in tops for name in ("a.bin", "2026/notes", "f" * 64)]
+    for file in theirs:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("Mine.")
+        os.utime(file, (0, 0))
+    assert cache("--max-size", "0", "--older-than", "0").json["removed"]
+    assert all(file.read_text() == "Mine." for file in theirs) and not left(home)
+
+
 def test_what_a_live_process_uses_is_spared_until_it_dies(cache, home):
     env = os.environ | {"TFBUILD_HOME": str(home)}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -80,7 +97,9 @@ def test_what_a_live_process_uses_is_spared_until_it_dies(cache, home):
     assert not left(home)
 
 
-@pytest.mark.parametrize("option", ["--older-than=30", "--max-size=20", "--max-size=-1G"])
+@pytest.mark.parametrize(
+    "option", ["--older-than=30", "--older-than=6M", "--max-size=20", "--max-size=-1G"]
+)
 def test_a_limit_needs_its_unit(cache, home, option):
     assert cache(option).returncode == 2 and len(left(home)) == 6
 
@@ -102,7 +121,7 @@ def test_pruning_everything_does_not_harm_a_live_build(project, engine, tmp_path
 def test_pruning_says_how_far_it_is_and_lists_a_folder_once(tmp_path, monkeypatch):
     home, notes, listed, real = Home(tmp_path), [], [], Path.glob
     for number in range(20):
-        (tmp_path / "results" / str(number)).mkdir(parents=True)
+        home.cached("results", str(number)).mkdir(parents=True)
     monkeypatch.setattr(prune, "NOTE_SECONDS", 0)
     monkeypatch.setattr(Path, "glob", lambda path, what: listed.append(path) or real(path, what))
     assert len(prune.prune(home, "local", 0, None, False, notes.append).removed) == 20

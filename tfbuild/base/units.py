@@ -11,6 +11,10 @@ _PART = r"(\d{1,7}(?:\.\d+)?) ?((?:second|sec|minute|min|hour|day|week)s?|[smhdw
 
 def parse_duration(text: str, option: str) -> float:
     """Seconds, from 90s, 5h30m or 2 weeks."""
+    if re.search(r"\d ?M(?![A-Za-z])", text):
+        raise InputError(
+            f"{option} {text!r} could mean minutes or months.", "Write 6m for minutes, or 180d."
+        )
     plain = text.strip().lower()
     if plain != "0" and not re.fullmatch(f"(?:{_PART}){{1,5}}", plain, re.ASCII):
         raise InputError(

@@ -15,6 +15,7 @@ from tfbuild.engines.engine import Command, Engine
 from tfbuild.runs.journal import all_runs, read_journal
 
 _DAY = 86400
+_REMOVED = "removed-"
 _STARTING_SECONDS = 60  # A run's folder comes a moment before its journal.
 _IN_HOME = {
     "results": "results",
@@ -47,13 +48,13 @@ class Item:
 
 
 def in_home(home: Home) -> Iterator[Item]:
+    """Only what a run has claimed, since the home may be a folder that its user has files in."""
     seen: set[int] = set()  # Tools are hard links to conda's packages.
     places = [(home.work, pattern, kind) for pattern, kind in _IN_WORK.items()]
     places += [(home.path, f"{folder}/*", kind) for folder, kind in _IN_HOME.items()]
     for top, pattern, kind in places:
         for path in sorted(top.glob(pattern)):
-            if not path.name.startswith(".") and path.suffix != ".lock" and path.exists():
-                used = home.claims.last_used(path) or path.stat().st_mtime
+            if (used := home.claims.last_used(path)) and path.exists():
                 name = str(path.relative_to(top))
                 yield Item(kind, name, _size(path, seen), used, path, partial(discard, path))
     for run in all_runs(home):
@@ -73,7 +74,10 @@ def in_engine(home: Home, engine: Engine) -> Iterator[Item]:
         kilobytes, changed, name = line.split(" ", 2)
         path, top = engine.root / name, name.partition("/")[0]
         claim = caches if top == "caches" else path
-        used = home.claims.last_used(claim) or float(changed)
+        used = home.claims.last_used(claim)
+        if not (used or engine.is_isolated or path.name.startswith(_REMOVED)):
+            continue  # Not ours. All that a container's volume holds is.
+        used = used or float(changed)
         remove = partial(_remove, engine, path)
         yield Item(kinds[top], f"{engine.name}:{name}", int(kilobytes) << 10, used, claim, remove)
     yield from _actions(engine, caches)
@@ -94,7 +98,7 @@ def _actions(engine: Engine, caches: PurePosixPath) -> Iterator[Item]:
 
 
 def _remove(engine: Engine, path: PurePosixPath) -> None:
-    _ask(engine, _REMOVE, path, path.with_name(f"removed-{time.time_ns()}"))
+    _ask(engine, _REMOVE, path, path.with_name(f"{_REMOVED}{time.time_ns()}"))
 
 
 def _ask(engine: Engine, script: str, *arguments: PurePosixPath) -> list[str]:

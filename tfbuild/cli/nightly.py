@@ -34,7 +34,9 @@ def nightly(
     budget: Annotated[
         str | None, Option("--budget", metavar="TIME", help="Stop after this long, such as 5h.")
     ] = None,
-    keep: Annotated[int, Option("--keep", min=1, help="Wheels to keep of each build.")] = 5,
+    keep: Annotated[
+        int, Option("--keep", min=1, help="Wheels to keep of each build. A site remembers it.")
+    ] = 5,
     jobs: options.Jobs = None,
     cpus: options.Cpus = None,
     memory: options.Memory = None,
@@ -66,7 +68,11 @@ def nightly(
     matrix = read_cells(home, file, defaults)
     cells = matrix if shard is None else shard_of(matrix, shard)
     check_out(out)
-    site = Site(out, [cell.label for cell in matrix], keep, cache(warn))
+    origin = context.get_parameter_source("keep")
+    stated = keep if origin and origin.name != "DEFAULT" else None
+    site = Site(out, [cell.label for cell in matrix], stated, cache(warn))
+    site.refuse_others_pages()
+    deletions = []
     night = Night(home, site, allowed)
     if merge:
         _check_merge(merge, dry_run or shard is not None)
@@ -74,6 +80,8 @@ def nightly(
         reports = night.state(cells)
     elif dry_run:
         reports = night.forecast(cells)
+        due = [one.label for one, said in zip(cells, reports, strict=True) if said.reason]
+        deletions = site.surplus(due)
         for warning in dict.fromkeys(text for report in reports for text in report.warnings):
             concerned = (report.profile for report in reports if warning in report.warnings)
             warn(f"{', '.join(dict.fromkeys(concerned))}: {warning}")
@@ -82,9 +90,10 @@ def nightly(
         reports = night.build(cells)
     page = None if dry_run else out / "index.html"
     if as_json:
-        print_json({"builds": reports, "page": page})
+        print_json({"builds": reports, "page": page, "deletions": deletions})
     else:
-        print("\n".join([*map(_line, reports), *([f"Status page: {page}"] if page else [])]))
+        ending = [f"Status page: {page}"] if page else [f"deletes   {one}" for one in deletions]
+        print("\n".join([*map(_line, reports), *ending]))
     raise typer.Exit(int(any(report.status == "failed" for report in reports)))
 
 

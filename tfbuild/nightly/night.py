@@ -20,6 +20,7 @@ from tfbuild.nightly.wording import in_matrix_words
 from tfbuild.packages.writer import version_of
 from tfbuild.pipeline import Outcome, finish, prepared
 from tfbuild.runs.run import Run
+from tfbuild.verify import Verdict
 
 
 class Report(msgspec.Struct, kw_only=True):
@@ -139,6 +140,7 @@ class Night:
             _refuse_rival(version_of(build.plan), rivals)
             self.site.catch_up()
             outcome = finish(build, run, cell.request)
+        _refuse_unproven(outcome.verdict, self.site.known[label].good)
         run.journal.wheel, run.journal.sha256 = str(outcome.result.wheel), outcome.result.sha256
         source = build.source.digest
         return outcome, publish.describe(outcome, inputs=inputs, settings=settings, source=source)
@@ -188,6 +190,14 @@ def _told(error: str | None) -> str:
     error = in_matrix_words(error or "")
     print(f"error: {error}", file=sys.stderr)
     return error
+
+
+def _refuse_unproven(verdict: Verdict, current: Record | None) -> None:
+    if verdict.verdict != "runs" and current and current.wheel and current.wheel.verdict == "runs":
+        raise MachineError(
+            f"The new wheel is unproven, so the proven one stays. {' '.join(verdict.reasons)}",
+            "It is in the cache, and the next night verifies it again.",
+        )
 
 
 def _refuse_rival(version: str, rivals: list[Record]) -> None:

@@ -13,6 +13,11 @@ from tfbuild.nightly.records import LOG, History, Label, Record
 
 _LOG_BYTES = 16_000
 _LOG_LINES = 60
+# In the head of the status page, and of each page of an index.
+_SIGNS = (
+    b'<title>Nightly wheels</title>\n<link rel="icon" href="data:,">',
+    b'<meta charset="utf-8">\n<meta name="pypi:repository-version" content="1.0">\n<title>',
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,14 @@ def pages_of(
             pages[f"{profile}/simple/{project}/index.html"] = page
         pages[f"{profile}/simple/index.html"] = render("site/simple.html", projects=sorted(names))
     return pages | {"index.html": _status_page(site, labels, histories)}
+
+
+def is_generated(page: Path) -> bool:
+    if page.is_symlink() or not page.is_file():
+        return False
+    with page.open("rb") as file:
+        head = file.read(400)
+    return any(sign in head for sign in _SIGNS)
 
 
 def _status_page(site: Path, labels: Sequence[Label], histories: dict[Label, History]) -> str:

@@ -4,27 +4,39 @@ A build's folder appears whole, pages are then replaced one by one, and only the
 removed. So wherever publishing stops, every link leads to its file.
 """
 
+import os
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Annotated
+
+import msgspec
 
 from tfbuild.base.errors import InputError, writing_to
 from tfbuild.base.files import atomic, discard, lock_for, sha256_of, write_json
 from tfbuild.base.formats import NewerFormatError, read_document
 from tfbuild.base.redaction import redacted
-from tfbuild.nightly.pages import pages_of
+from tfbuild.nightly.pages import is_generated, pages_of
 from tfbuild.nightly.records import FORMAT, RECORD, History, Label, Record
+
+USUAL_KEEP = 5
+_SETTINGS = ".tfbuild-site.json"
+
+
+class _Settings(msgspec.Struct):
+    keep: Annotated[int, msgspec.Meta(ge=1)]
+    format: int = 1
 
 
 @dataclass
 class Site:
     path: Path
     labels: Sequence[Label]  # Of the whole matrix, whatever the shard.
-    keep: int
+    keep: int | None  # None is as the site has had it.
     warn: Callable[[str], None]
     # As `histories` last found them, with what this process has added since.
     known: dict[Label, History] = field(default_factory=lambda: defaultdict(History))
@@ -60,9 +72,30 @@ class Site:
         """
         with writing_to(self.path), lock_for(self.path / ".publishing"):
             self._pages_are_behind = True
+            self._write(self.path / _SETTINGS, msgspec.json.encode(_Settings(self._keep)).decode())
             yield
             if at_once:
                 self._update_pages()
+
+    def refuse_others_pages(self) -> None:
+        """Fail if a page that tfbuild did not write stands where it would write one."""
+        indexes = {self.path / label.profile / "simple" for label in self.labels}
+        below = (page for index in sorted(indexes) for page in index.rglob("index.html"))
+        for page in (self.path / "index.html", *below):
+            if os.path.lexists(page) and not is_generated(page):
+                raise InputError(
+                    f"{page} is not tfbuild's, and the site would overwrite it.",
+                    "Give --out a folder of its own, or move that file.",
+                )
+
+    def surplus(self, coming: Collection[Label]) -> list[Path]:
+        """The wheels that would be deleted if each of those places got a new one."""
+        return [
+            self.path / record.folder
+            for label, history in self.histories().items()
+            if self._is_asked_for(label)
+            for record in history.built[self._keep - (label in coming) :]
+        ]
 
     def catch_up(self) -> None:
         if self._pages_are_behind:
@@ -103,6 +136,18 @@ class Site:
             groups[label.file_stem].add(label)
         return groups
 
+    @cached_property
+    def _keep(self) -> int:
+        """A site that has not recorded it keeps as many as it has."""
+        if self.keep:
+            return self.keep
+        if (file := self.path / _SETTINGS).exists():
+            return read_document(file, "site's settings", _Settings, 1, "Give --keep.").keep
+        return max([USUAL_KEEP, *(len(one.built) for one in self.histories().values())])
+
+    def _is_asked_for(self, label: Label) -> bool:
+        return label in self._by_file_stem[label.file_stem]
+
     def _update_pages(self) -> None:
         histories = self.histories()
         kept = {label: self._retained(label, history) for label, history in histories.items()}
@@ -115,12 +160,11 @@ class Site:
         self.known = defaultdict(History, kept)
 
     def _retained(self, label: Label, history: History) -> History:
-        """The newest wheels, and how the last attempt went if the matrix still asks for it."""
-        kept, is_asked_for = (
-            history.built[: self.keep],
-            label in self._by_file_stem[label.file_stem],
-        )
-        if history.latest and history.latest not in kept and is_asked_for:
+        """The newest wheels and how the last attempt went, or all of a build that has left."""
+        if not self._is_asked_for(label):
+            return History(history.built)
+        kept = history.built[: self._keep]
+        if history.latest and history.latest not in kept:
             kept.insert(0, history.latest)
         return History(kept)
 
@@ -146,11 +190,6 @@ class Site:
         if file.parent != top / record.folder:
             self.warn(f"{file} has been moved or edited. It is left out.")
             return None
-        if redacted(record.label.source) != record.label.source:
-            self.warn(
-                f"An earlier tfbuild published a token in {file.parent}. "
-                "Revoke the token, and delete that folder."
-            )
         return record
 
     def _write(self, file: Path, text: str) -> None:

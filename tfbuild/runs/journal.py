@@ -14,6 +14,7 @@ from tfbuild.runs.progress import Step
 FORMAT = 1
 JOURNAL = "journal.json"
 LOG = "log.txt"
+_RUN_NAME = f"{'[0-9]' * 8}-{'[0-9]' * 6}-{'[0-9]' * 6}"  # Its date, time and microsecond.
 LAST = "last"
 
 
@@ -50,7 +51,7 @@ def read_journal(run: Path) -> Journal:
 
 def all_runs(home: Home) -> list[Path]:
     """Oldest first."""
-    return sorted(run for run in home.path.glob("runs/[0-9]*") if run.is_dir())
+    return sorted(run for run in home.path.glob(f"runs/{_RUN_NAME}") if run.is_dir())
 
 
 def find_run(home: Home, name: str) -> Path:

@@ -98,7 +98,7 @@ compiled_with(
 
 compiled_with(CORE, "dataset_kernels", sources(DATASET_KERNELS), ["-O1"], [OURS + "src/strided"])
 
-compiled_with(ONEDNN, "onednn_kernels", sources(ONEDNN_KERNELS), ["-O1"], [OURS + "src/strided"])
+compiled_with(ONEDNN, "onednn_kernels", sources(ONEDNN_KERNELS) + [OURS + "src/onednn:shared_jobs.cc"], ["-O1"], [OURS + "src/strided"])
 
 compiled_with(PYTHON, "python_support", sources(PYTHON_SUPPORT))
 
