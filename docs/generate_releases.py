@@ -8,7 +8,7 @@ from packaging.specifiers import SpecifierSet
 
 from tfbuild.plan import tables
 from tfbuild.plan.conditions import in_range
-from tfbuild.plan.recipe_files import recipes
+from tfbuild.plan.recipe_files import named_by, recipes
 from tfbuild.plan.release import pinned_release
 from tfbuild.plan.tables import Release
 
@@ -27,10 +27,11 @@ def _debian_release() -> Release:
 
 
 def _debian() -> str:
-    release = _debian_release()
-    lite = [name for name in tables.packages() if name != "tensorflow"]
-    needs = _needs(release, "[Pinned](toolchain.md)")
-    rows = ([f"`{name}`", release.version, "**built**", *needs] for name in lite)
+    releases = {name: pinned_release(row) for row in named_by("debian") for name in row.packages}
+    rows = (
+        [f"`{name}`", release.version, "**built**", *_needs(release, "[Pinned](toolchain.md)")]
+        for name, release in releases.items()
+    )
     return _table(["Package", "Release", "Status", *_NEEDS], rows)
 
 

@@ -18,8 +18,15 @@ from tfbuild.verify.install import requirements_folder
 from tfbuild.verify.machine import obtain_machine
 from tfbuild.verify.systems import system_to_run_on
 
-# CI has no time to build one.
-collect_ignore = [] if any(RESULTS.glob("*.flex-*.whl")) else ["test_flex_wheels.py"]
+# CI has no time to build these.
+collect_ignore = [
+    name
+    for name, pattern in (
+        ("test_flex_wheels.py", "*.flex-*.whl"),
+        ("test_full_wheels.py", "tensorflow-*.whl"),
+    )
+    if not any(RESULTS.glob(pattern))
+]
 
 
 @pytest.fixture

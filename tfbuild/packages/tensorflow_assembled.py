@@ -3,7 +3,7 @@
 import shutil
 import tomllib
 import zipfile
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import msgspec
 
@@ -50,7 +50,7 @@ def pack(plan: Plan, source: Source, collected: Path, destination: Path) -> Path
 
 
 def _is_wanted(name: str) -> bool:
-    top, below, *_ = PurePosixPath(name).parts
+    top, below, *_ = name.split("/")
     return top == "tensorflow" and below not in _UNWANTED_FOLDERS
 
 

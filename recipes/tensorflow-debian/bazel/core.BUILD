@@ -1,5 +1,5 @@
 load("@//tfbuild_vendor/core:headers.bzl", "core_headers")
-load("@//tfbuild_vendor/tensorflow-debian:files.bzl", "COLD", "DATASET_KERNELS", "DECLARED_MESSAGES", "FLEX_DELEGATE", "KERNELS", "MESSAGES", "ONEDNN_KERNELS", "PYTHON_MODULES", "PYTHON_SUPPORT", "RUNTIME", "SETUP")
+load("@//tfbuild_vendor/tensorflow-debian:files.bzl", "COLD", "COLD_MESSAGES", "CONTRACTION_KERNELS", "DATASET_KERNELS", "DECLARED_MESSAGES", "EARLY_KERNELS", "FLEX_DELEGATE", "KERNELS", "MESSAGES", "ONEDNN_KERNELS", "PYTHON_MODULES", "PYTHON_SUPPORT", "RUNTIME", "SETUP")
 load("@//tfbuild_vendor/tensorflow-debian:finding.bzl", "messages", "sources")
 load("@//tfbuild_vendor/tensorflow-debian:precompiled.bzl", "compiled_with", "precompiled_header")
 
@@ -67,6 +67,13 @@ CORE = precompiled_header(
     deps = [":libraries"],
 )
 
+CONTRACTION = precompiled_header(
+    name = "contraction_header",
+    copts = COPTS + ["-fno-exceptions"],
+    includes = ["tfbuild_vendor/src/contraction/dispatch.h"] + FRAMEWORK,
+    deps = [":libraries", OURS + "src/contraction", OURS + "src/strided"],
+)
+
 ONEDNN = precompiled_header(
     name = "onednn_header",
     copts = COPTS,
@@ -83,16 +90,22 @@ PYTHON = precompiled_header(
 
 compiled_with(CORE, "messages", [path + ".pb.cc" for path in LINKED_MESSAGES], ["-O1"])
 
-compiled_with(CORE, "runtime", sources(RUNTIME))
+compiled_with(CORE, "cold_messages", [path + ".pb.cc" for path in messages(COLD_MESSAGES, but = {})], ["-O0"])
+
+compiled_with(CORE, "runtime", sources(RUNTIME, but = [ONEDNN_KERNELS]))
 
 compiled_with(CORE, "setup", sources(SETUP), ["-O1"])
 
 compiled_with(CORE, "cold", sources(COLD) + [OURS + "src/left_out:left_out.cc"], ["-O0"])
 
+compiled_with(CONTRACTION, "contraction_kernels", sources(CONTRACTION_KERNELS))
+
+compiled_with(CORE, "early_kernels", sources(EARLY_KERNELS), deps = [OURS + "src/strided"])
+
 compiled_with(
     CORE,
     "kernels",
-    sources(KERNELS) + [OURS + "src/strided:" + name for name in ("binary_op.cc", "strided.cc")],
+    sources(KERNELS, but = [EARLY_KERNELS, CONTRACTION_KERNELS]) + [OURS + "src/strided:" + name for name in ("binary_op.cc", "strided.cc")],
     deps = [OURS + "src/strided"],
 )
 
@@ -115,18 +128,6 @@ compiled_with(
     [LITE + name for name in (":framework", "/delegates/utils:simple_delegate", "/kernels/internal:tensor_ctypes")],
 )
 
-cc_library(
-    name = "interpreter",
-    srcs = [LITE + "/python/interpreter_wrapper:interpreter_wrapper_pybind11.cc"],
-    copts = ["-w", "-fvisibility=hidden"],
-    deps = [
-        LITE + "/python/interpreter_wrapper:interpreter_wrapper_lib",
-        "@//tensorflow/python/lib/core:pybind11_lib",
-        "@pybind11",
-    ],
-    alwayslink = True,
-)
-
 # One library holds every Python module. Of an inline function the linker keeps the first copy, so
 # the most optimised code comes first.
 cc_binary(
@@ -134,7 +135,7 @@ cc_binary(
     additional_linker_inputs = [OURS + "tensorflow-debian:exports.lds"],
     linkopts = ["-Wl,--version-script,$(location %stensorflow-debian:exports.lds)" % OURS, "-Wl,--strip-all", "-lrt"],
     linkshared = True,
-    deps = [":runtime", ":kernels", ":python_support", ":dataset_kernels", ":flex_delegate", ":interpreter", ":setup", ":messages"] +
+    deps = [":runtime", ":kernels", ":early_kernels", ":contraction_kernels", ":python_support", ":dataset_kernels", ":flex_delegate", OURS + "src/interpreter", ":setup", ":messages"] +
            select({":with_onednn": [":onednn_kernels", "@onednn"], "//conditions:default": []}) +
-           [":python_modules", ":cold"],
+           [":python_modules", ":cold", ":cold_messages"],
 )

@@ -8,7 +8,7 @@ UNWANTED = {
     "core/framework": "fake_input",
     "core/grappler/optimizers": "tfg_* gpu_swapping_*",
     "core/kernels": """
-        *_gpu collective_nccl* cudnn_* gpu_utils nccl_ops spectrogram_convert_test_data
+        *_gpu collective_nccl* cudnn_* gpu_utils matmul_util nccl_ops spectrogram_convert_test_data
         batching_util/fake_clock_env linalg/*_gpu mkl/mkl_kernel_util sobol_op""",
     "core/kernels/data/experimental": """
         data_service_dataset_op data_service_ops distributed_save_op snapshot_chunk_dataset_op
@@ -35,7 +35,7 @@ MESSAGES = {
     "tsl/protobuf": "*",
 }
 
-# Messages that headers mention, and no code uses.
+# Messages that headers mention. Only those in COLD_MESSAGES are linked.
 DECLARED_MESSAGES = {
     "compiler/xla": "* service/hlo stream_executor/*",
     "core/data/service": "common",
@@ -47,6 +47,8 @@ DECLARED_MESSAGES = {
     "tsl/protobuf": "test_log",
 }
 
+COLD_MESSAGES = {"core/protobuf": "replay_log", "tsl/profiler/protobuf": "profile"}
+
 # Runs at every step.
 RUNTIME = {
     "c": """
@@ -56,7 +58,7 @@ RUNTIME = {
         abstract_tensor_handle c_api c_api_debug c_api_experimental dlpack graph_function
         immediate_execution_tensor_handle""",
     "c/kernels": "* ops/*",
-    "core": "activity_watcher/* config/flags data/* example/* framework/* graph/* lib/*/* platform/*",
+    "core": "activity_watcher/* config/flag_defs config/flags data/* example/* framework/* graph/* lib/*/* platform/*",
     "core/common_runtime": "* eager/* device/device_utils",
     "core/util": "* ctc/* proto/* quantization/* sparse/* tensor_bundle/*",
     "tsl": "c/* framework/* lib/*/* lib/io/snappy/* util/*",
@@ -82,16 +84,27 @@ SETUP = {
 COLD = {
     "cc/training": "*",
     "core": "ops/* user_ops/*",
+    "core/common_runtime/gpu": "gpu_id_manager",
     "core/distributed_runtime": """
-        cluster_function_library_runtime message_wrappers remote_device server_lib
-        eager/cluster_function_library_runtime eager/remote_*""",
-    "core/profiler": "internal/* tfprof_options",
-    "tsl/distributed_runtime": "call_options",
+        cluster_function_library_runtime graph_mgr message_wrappers remote_device server_lib
+        session_mgr worker_session eager/cluster_function_library_runtime eager/remote_*""",
+    "core/profiler": """
+        convert/xplane_to_step_stats internal/* internal/advisor/* tfprof_options
+        utils/gpu_event_stats""",
+    "tsl/distributed_runtime": "call_options coordination/* preemption/preemption_notifier",
 }
 
 KERNELS = {
     "core/kernels": """
         * batching_util/* image/* linalg/* rnn/* sparse/* special_math/* uniform_quant_ops/*""",
+}
+
+# Compiled first, since they use the CPU's instructions by name or through our own loops.
+EARLY_KERNELS = {"core/kernels": "cwise_op_add_1 quantized_add_op sparse_matmul_op"}
+
+# These multiply matrices through Eigen, and are the slowest to compile.
+CONTRACTION_KERNELS = {
+    "core/kernels": "conv_* deep_conv2d linalg/einsum_* lrn_op matmul_op_* rnn/* sdca_internal",
 }
 
 DATASET_KERNELS = {"core/kernels/data": "* experimental/*"}
@@ -103,7 +116,7 @@ FLEX_DELEGATE = {
         tflite_subgraph_execute util""",
 }
 
-ONEDNN_KERNELS = {"core/kernels/mkl": "*"}
+ONEDNN_KERNELS = {"core/common_runtime/eager": "mkl_eager_op_rewrite", "core/kernels/mkl": "*"}
 
 # What the Python modules call at every step.
 PYTHON_SUPPORT = {

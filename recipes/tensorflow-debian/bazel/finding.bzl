@@ -6,8 +6,9 @@ load(":files.bzl", "UNWANTED")
 def _patterns(folders, extension):
     return [path + extension for path in paths("tensorflow", folders)]
 
-def sources(folders, but = {}):
-    unwanted = _patterns(UNWANTED, ".cc") + _patterns(but, ".cc")
+def sources(folders, but = []):
+    """The files of one list, less those of the others."""
+    unwanted = [pattern for other in [UNWANTED] + but for pattern in _patterns(other, ".cc")]
     return native.glob(_patterns(folders, ".cc"), exclude = unwanted, allow_empty = False)
 
 def messages(folders, but, known = []):

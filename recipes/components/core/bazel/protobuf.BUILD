@@ -70,6 +70,7 @@ cc_library(
     name = "utilities",
     srcs = [path + ".cc" for path in paths(TOP, {
         "": "any.pb duration.pb source_context.pb type.pb wrappers.pb",
+        "io": "printer",
         "stubs": "bytestream time",
         "util": "json_util type_resolver_util",
     })] + glob([TOP + "/util/internal/*.cc"], exclude = ["**/*test*.cc"]),

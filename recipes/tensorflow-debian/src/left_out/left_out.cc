@@ -2,6 +2,7 @@
 #include "tensorflow/cc/framework/gradients.h"
 #include "tensorflow/cc/ops/while_loop.h"
 #include "tensorflow/compiler/jit/defs.h"
+#include "tensorflow/compiler/xla/stream_executor/stream.h"
 #include "tensorflow/core/common_runtime/function.h"
 #include "tensorflow/core/common_runtime/session_factory.h"
 #include "tensorflow/core/distributed_runtime/server_lib.h"
@@ -76,3 +77,12 @@ const bool registered = [] {
 
 }  // namespace
 }  // namespace tensorflow
+
+// The list kernels mention these, for a GPU's stream. Without a GPU there is none to call.
+namespace stream_executor {
+
+Stream& Stream::ThenMemZero(DeviceMemoryBase*, uint64_t) { std::abort(); }
+
+Stream& Stream::ThenMemcpy(DeviceMemoryBase*, const DeviceMemoryBase&, uint64_t) { std::abort(); }
+
+}  // namespace stream_executor

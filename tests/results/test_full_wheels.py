@@ -1,0 +1,138 @@
+"""A real full wheel from Debian's source, against PyPI's tensorflow-cpu."""
+
+import json
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from results.built import HERE, each, output
+
+STOCK = "tensorflow-cpu==2.14.1"
+PAGE = Path(__file__).parents[2] / "docs/full-wheel.md"
+pytestmark = each("tensorflow-2.14.1+*.whl")
+
+OPERATORS = """
+import json
+from tensorflow.python.framework import kernels
+import tensorflow
+types = {}
+for kernel in kernels.get_all_registered_kernels().kernel:
+    if kernel.device_type == "CPU":
+        limits = sorted(str(one) for one in kernel.constraint)
+        types.setdefault(kernel.op, []).append(kernel.label + "".join(limits))
+print(json.dumps(types))
+"""
+DOUBLE = "tf.function(lambda x: 2 * x, jit_compile=True, input_signature=[tf.TensorSpec([])])"
+LEFT_OUT = [
+    ("XLA", f"{DOUBLE}(1.0)"),
+    ("XLA", f"tf.function(lambda: {DOUBLE}(1.0))()"),
+    ("XLA", f"m = tf.Module(); m.f = {DOUBLE}; tf.saved_model.save(m, 'm'); load('m').f(1.0)"),
+    ("XLA", "m = dense(); m.compile('sgd', 'mse', jit_compile=True); m.fit([[1.0]], [[1.0]])"),
+    ("converter", "tf.lite.TFLiteConverter.from_keras_model(dense()).convert()"),
+    ("gRPC", "tf.distribute.Server.create_local_server()"),
+    ("gRPC", "tf.compat.v1.Session('grpc://127.0.0.1:1')"),
+    ("gRPC", "tf.data.experimental.service.DispatchServer()"),
+    ("gRPC", "tf.profiler.experimental.server.start(0)"),
+    ("TPUs", "tf.distribute.cluster_resolver.TPUClusterResolver('local')"),
+]
+TRY_EACH = """
+import json, sys
+import tensorflow as tf
+load = tf.saved_model.load
+def dense():
+    return tf.keras.Sequential([tf.keras.layers.Dense(1, input_shape=[1])])
+errors = []
+for program in sys.argv[1:]:
+    try:
+        exec(program)
+        errors.append("")
+    except Exception as error:
+        errors.append(str(error))
+print(json.dumps(errors))
+"""
+INTERPRET = """
+import json, sys
+import numpy, tensorflow as tf
+interpreter = tf.lite.Interpreter(sys.argv[1]).get_signature_runner()
+print(json.dumps(interpreter(x=numpy.linspace(-1, 1, 5, dtype="float32"))["output_0"].tolist()))
+"""
+CONVERT = """
+import tensorflow as tf
+module = tf.Module()
+module.f = tf.function(lambda x: tf.math.erf(x) + x, input_signature=[tf.TensorSpec([5])])
+tf.saved_model.save(module, "saved", module.f)
+converter = tf.lite.TFLiteConverter.from_saved_model("saved")
+converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS]
+open("erf.tflite", "wb").write(converter.convert())
+"""
+
+
+@pytest.fixture
+def ours(result, python_with, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return python_with(result)
+
+
+def answer(*command):
+    return json.loads(output(*command).splitlines()[-1])
+
+
+def test_it_meets_its_tag_and_needs_only_python_and_glibc(result, tmp_path):
+    tag = result.stem.rpartition("-")[2].partition(".")[0]
+    assert f'tag: "{tag}"' in " ".join(
+        output(sys.executable, "-m", "auditwheel", "show", result).split()
+    )
+    with zipfile.ZipFile(result) as wheel:
+        (name,) = (name for name in wheel.namelist() if wheel.open(name).read(4) == b"\x7fELF")
+        library = wheel.extract(name, tmp_path)
+    missing = re.findall(r"undefined symbol: (\S+)", output("ldd", "-r", library))
+    assert missing and all(re.match("_?Py", symbol) for symbol in missing)
+
+
+def test_every_module_imports_and_onednn_is_as_the_profile_says(result, ours):
+    with zipfile.ZipFile(result) as wheel:
+        stubs = [name for name in wheel.namelist() if b"_tfbuild.l" in wheel.open(name).read(400)]
+    modules = ", ".join(name.removesuffix(".py").replace("/", ".") for name in stubs)
+    program = f"import {modules}, tensorflow as tf; tf.nn.conv2d([[[[1.]]]], [[[[1.]]]], 1, 'SAME')"
+    said = output("env", "ONEDNN_VERBOSE=1", *ours, "-c", program)
+    assert len(stubs) > 60 and ("exec,cpu,convolution" in said) == (".mkl" in result.name)
+
+
+def test_the_docs_list_each_operator_that_it_lacks_and_no_type_is_missing(ours, python_with):
+    has, stock = (answer(*python, "-c", OPERATORS) for python in (ours, python_with(STOCK)))
+    usual = {name for name in stock if not re.search("Xla|TPU|DTensor|Mkl|Relayout|Mesh", name)}
+    listed = PAGE.read_text().partition("## Operators")[2].partition("\n## ")[0]
+    assert usual - has.keys() == set(re.findall(r"`(_?[A-Z]\w+)`", listed))
+    assert len(usual & has.keys()) >= 0.97 * len(usual)
+    assert not [name for name in usual & has.keys() if set(stock[name]) - set(has[name])]
+
+
+def test_keras_trains_to_the_stock_wheels_losses(ours, python_with, monkeypatch, tmp_path_factory):
+    found = answer(*ours, "-B", HERE / "train_keras.py")
+    monkeypatch.chdir(tmp_path_factory.mktemp("stock"))
+    wanted = answer(*python_with(STOCK), "-B", HERE / "train_keras.py")
+    assert len(found) == 5
+    for name, model in found.items():
+        assert model["losses"] == pytest.approx(wanted[name]["losses"], abs=1e-3), name
+        assert model["losses"][-1] < model["losses"][0]
+        assert model["logged"] == pytest.approx(model["losses"]) and model["profiles"] == 1
+        assert model["drift"] < 1e-5
+
+
+def test_our_own_loops_agree_with_numpy(ours):
+    assert answer(*ours, HERE / "check_layouts.py") > 4000
+
+
+def test_what_it_leaves_out_says_so(ours):
+    errors = answer(*ours, "-c", TRY_EACH, *(program for _, program in LEFT_OUT))
+    for (feature, program), error in zip(LEFT_OUT, errors, strict=True):
+        assert re.search(f"leaves out [^.]*{feature}.*tfbuild wheel --tf", error), (program, error)
+
+
+def test_lite_runs_a_model_with_tensorflows_own_operators(ours, python_with):
+    subprocess.run([*python_with(STOCK), "-c", CONVERT], check=True)
+    wanted = answer(*python_with(STOCK), "-c", INTERPRET, "erf.tflite")
+    assert answer(*ours, "-c", INTERPRET, "erf.tflite") == pytest.approx(wanted, abs=1e-6)
