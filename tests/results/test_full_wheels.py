@@ -101,9 +101,12 @@ def test_every_module_imports_and_onednn_is_as_the_profile_says(result, ours):
     assert len(stubs) > 60 and ("exec,cpu,convolution" in said) == (".mkl" in result.name)
 
 
-def test_the_docs_list_each_operator_that_it_lacks_and_no_type_is_missing(ours, python_with):
+def test_the_docs_list_each_operator_that_it_lacks_and_no_type_is_missing(
+    result, ours, python_with
+):
     has, stock = (answer(*python, "-c", OPERATORS) for python in (ours, python_with(STOCK)))
-    usual = {name for name in stock if not re.search("Xla|TPU|DTensor|Mkl|Relayout|Mesh", name)}
+    others = "Xla|TPU|DTensor" if ".mkl" in result.name else "Xla|TPU|DTensor|Mkl"
+    usual = {name for name in stock if not re.search(others, name)}
     listed = PAGE.read_text().partition("## Operators")[2].partition("\n## ")[0]
     assert usual - has.keys() == set(re.findall(r"`(_?[A-Z]\w+)`", listed))
     assert len(usual & has.keys()) >= 0.97 * len(usual)
