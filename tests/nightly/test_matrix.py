@@ -106,10 +106,7 @@ def test_a_file_that_is_no_matrix_is_refused(dry_run, text, words):
     ("entry", "remedy"),
     [
         ('package = "lite"\npython = "3.6"', '`python = "3.9"`'),
-        (
-            'source = "debian"\npackage = "tensorflow"',
-            '`package = "lite"`, or leave out `source = ',
-        ),
+        ('source = "debian"\nset = ["cuda=true"]', '`set = "cuda=false"`, or leave out `source`'),
     ],
 )
 def test_a_remedy_is_given_in_the_matrixs_own_keys(dry_run, entry, remedy):

@@ -9,7 +9,7 @@ from tfbuild.base.errors import InputError
 from tfbuild.sources.tree import facts_of_folder
 from tfbuild.steps.bazel import bazelrc_of
 
-ONEDNN_ON = r"--per_file_copt=tensorflow/core/util/port\.cc@-DENABLE_MKL"
+ONEDNN_ON = "--per_file_copt=tensorflow/core/util/port[.]cc@-DENABLE_MKL"
 
 
 def flags_of(made):

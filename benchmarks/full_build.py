@@ -1,0 +1,39 @@
+"""Time a cold full wheel against a cold Lite, on Docker: python benchmarks/full_build.py.
+
+The container is held to --memory. Exits 1 on a missed target.
+"""
+
+import argparse
+import sys
+
+from build import report
+from measuring import empty_home, measure, verdict
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--memory", default="8G")
+    parser.add_argument("--out", default="dist")
+    options = parser.parse_args()
+    command = ("-m", "tfbuild", "wheel", "--source=debian", "--engine=docker", "--json")
+    command += (f"--memory={options.memory}", f"--out={options.out}")
+    with empty_home("docker") as env:
+        lite = measure(*command, "--profile=avx2", "--package=lite", env=env)
+    report("lite", lite)
+    with empty_home("docker") as env:
+        cold, *repeats = (measure(*command, "--profile=avx2-mkl", env=env) for _ in range(4))
+    report("full", cold)
+    ratio, again = cold.seconds / lite.seconds, max(run.seconds for run in repeats)
+    short = any("Out of memory" in warning for warning in cold.json["warnings"])
+    return verdict(
+        {
+            f"cold build {ratio:.1f} times Lite's, target 7": ratio <= 7,
+            f"again in {again:.1f} s at worst, target 5": again <= 5,
+            f"it fits in {options.memory}": not short,
+            "it runs": cold.json["verdict"] == "runs",
+        }
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())
