@@ -96,7 +96,9 @@ def test_every_module_imports_and_onednn_is_as_the_profile_says(result, ours):
     with zipfile.ZipFile(result) as wheel:
         stubs = [name for name in wheel.namelist() if b"_tfbuild.l" in wheel.open(name).read(400)]
     modules = ", ".join(name.removesuffix(".py").replace("/", ".") for name in stubs)
-    program = f"import {modules}, tensorflow as tf; tf.nn.conv2d([[[[1.]]]], [[[[1.]]]], 1, 'SAME')"
+    program = (
+        f"import {modules}, tensorflow as tf; x = tf.ones([1] * 4); tf.nn.conv2d(x, x, 1, 'SAME')"
+    )
     said = output("env", "ONEDNN_VERBOSE=1", *ours, "-c", program)
     assert len(stubs) > 60 and ("exec,cpu,convolution" in said) == (".mkl" in result.name)
 

@@ -1,4 +1,4 @@
-"""The full wheel's recipe on the real tree, as far as there is time for: all but the long compile."""
+"""The full wheel's recipe on the real tree: all but the long compile."""
 
 import platform
 import re
