@@ -28,7 +28,7 @@ print(json.dumps(types))
 DOUBLE = "tf.function(lambda x: 2 * x, jit_compile=True, input_signature=[tf.TensorSpec([])])"
 LEFT_OUT = [
     ("XLA", f"{DOUBLE}(1.0)"),
-    ("XLA", f"tf.function(lambda: {DOUBLE}(1.0))()"),
+    ("XLA", f"f = {DOUBLE}; tf.function(lambda x, f=f: f(x))(tf.constant(1.0))"),
     ("XLA", f"m = tf.Module(); m.f = {DOUBLE}; tf.saved_model.save(m, 'm'); load('m').f(1.0)"),
     ("XLA", "m = dense(); m.compile('sgd', 'mse', jit_compile=True); m.fit([[1.0]], [[1.0]])"),
     ("converter", "tf.lite.TFLiteConverter.from_keras_model(dense()).convert()"),
