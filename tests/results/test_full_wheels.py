@@ -32,16 +32,23 @@ LEFT_OUT = [
     ("XLA", f"m = tf.Module(); m.f = {DOUBLE}; tf.saved_model.save(m, 'm'); load('m').f(1.0)"),
     ("XLA", "m = dense(); m.compile('sgd', 'mse', jit_compile=True); m.fit([[1.0]], [[1.0]])"),
     ("converter", "tf.lite.TFLiteConverter.from_keras_model(dense()).convert()"),
-    ("gRPC", "tf.distribute.Server.create_local_server()"),
+    ("gRPC", "tf.distribute.Server.create_local_server().join()"),
+    (
+        "gRPC",
+        "tf.distribute.Server({'worker': ['localhost:1', 'elsewhere.invalid:1']}, 'worker', 0)",
+    ),
+    ("gRPC", "tf.compat.v1.Session(tf.distribute.Server(PAIR, 'worker', 0).target).list_devices()"),
     ("gRPC", "tf.compat.v1.Session('grpc://127.0.0.1:1')"),
     ("gRPC", "tf.data.experimental.service.DispatchServer()"),
     ("gRPC", "tf.profiler.experimental.server.start(0)"),
     ("TPUs", "tf.distribute.cluster_resolver.TPUClusterResolver('local')"),
+    ("gRPC", "tf.config.experimental_connect_to_cluster(tf.train.ClusterSpec(PAIR))"),
 ]
 TRY_EACH = """
 import json, sys
 import tensorflow as tf
 load = tf.saved_model.load
+PAIR = {"worker": ["localhost:2", "localhost:3"]}
 def dense():
     return tf.keras.Sequential([tf.keras.layers.Dense(1, input_shape=[1])])
 errors = []
@@ -129,6 +136,10 @@ def test_keras_trains_to_the_stock_wheels_losses(ours, python_with, monkeypatch,
 
 def test_our_own_loops_agree_with_numpy(ours):
     assert answer(*ours, HERE / "check_layouts.py") > 4000
+
+
+def test_our_training_loops_agree_with_tensorflows_in_doubles(ours):
+    assert answer(*ours, HERE / "check_training.py") == 224
 
 
 def test_what_it_leaves_out_says_so(ours):

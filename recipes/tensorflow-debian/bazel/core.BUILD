@@ -1,5 +1,5 @@
 load("@//tfbuild_vendor/core:headers.bzl", "core_headers")
-load("@//tfbuild_vendor/tensorflow-debian:files.bzl", "COLD", "COLD_MESSAGES", "CONTRACTION_KERNELS", "DATASET_KERNELS", "DECLARED_MESSAGES", "EARLY_KERNELS", "FLEX_DELEGATE", "KERNELS", "MESSAGES", "ONEDNN_KERNELS", "PYTHON_MODULES", "PYTHON_SUPPORT", "RUNTIME", "SETUP")
+load("@//tfbuild_vendor/tensorflow-debian:files.bzl", "COLD", "COLD_MESSAGES", "CONTRACTION_KERNELS", "DATASET_KERNELS", "DECLARED_MESSAGES", "EARLY_KERNELS", "FLEX_DELEGATE", "KERNELS", "MESSAGES", "ONEDNN_KERNELS", "PYTHON_MODULES", "PYTHON_SUPPORT", "RUNTIME", "SETUP", "TRAINING_KERNELS")
 load("@//tfbuild_vendor/tensorflow-debian:finding.bzl", "messages", "sources")
 load("@//tfbuild_vendor/tensorflow-debian:precompiled.bzl", "compiled_with", "precompiled_header")
 
@@ -96,7 +96,7 @@ compiled_with(CORE, "runtime", sources(RUNTIME, but = [ONEDNN_KERNELS]))
 
 compiled_with(CORE, "setup", sources(SETUP), ["-O1"])
 
-compiled_with(CORE, "cold", sources(COLD) + [OURS + "src/left_out:left_out.cc"], ["-O0"])
+compiled_with(CORE, "cold", sources(COLD) + [OURS + "src/left_out:left_out.cc", OURS + "src/cluster:cluster.cc"], ["-O0"])
 
 compiled_with(CONTRACTION, "contraction_kernels", sources(CONTRACTION_KERNELS))
 
@@ -111,7 +111,13 @@ compiled_with(
 
 compiled_with(CORE, "dataset_kernels", sources(DATASET_KERNELS), ["-O1"], [OURS + "src/strided"])
 
-compiled_with(ONEDNN, "onednn_kernels", sources(ONEDNN_KERNELS) + [OURS + "src/onednn:shared_jobs.cc"], ["-O1"], [OURS + "src/strided"])
+compiled_with(ONEDNN, "onednn_kernels", sources(ONEDNN_KERNELS, but = [TRAINING_KERNELS]) + [OURS + "src/onednn:shared_jobs.cc"], ["-O1"], [OURS + "src/strided"])
+
+compiled_with(ONEDNN, "training_kernels", sources(TRAINING_KERNELS), ["-O1"], [OURS + "src/strided", OURS + "src/training"])
+
+compiled_with(ONEDNN, "training", [OURS + "src/training:sources"], deps = [OURS + "src/training"])
+
+compiled_with(CORE, "fusion", [OURS + "src/fusion:sources"], deps = [OURS + "src/fusion", OURS + "src/strided"])
 
 compiled_with(PYTHON, "python_support", sources(PYTHON_SUPPORT))
 
@@ -135,7 +141,7 @@ cc_binary(
     additional_linker_inputs = [OURS + "tensorflow-debian:exports.lds"],
     linkopts = ["-Wl,--version-script,$(location %stensorflow-debian:exports.lds)" % OURS, "-Wl,--strip-all", "-lrt"],
     linkshared = True,
-    deps = [":runtime", ":kernels", ":early_kernels", ":contraction_kernels", ":python_support", ":dataset_kernels", ":flex_delegate", OURS + "src/interpreter", ":setup", ":messages"] +
-           select({":with_onednn": [":onednn_kernels", "@onednn"], "//conditions:default": []}) +
+    deps = [":runtime", ":kernels", ":early_kernels", ":contraction_kernels", ":fusion", ":python_support", ":dataset_kernels", ":flex_delegate", OURS + "src/interpreter", ":setup", ":messages"] +
+           select({":with_onednn": [":training", ":training_kernels", ":onednn_kernels", "@onednn"], "//conditions:default": []}) +
            [":python_modules", ":cold", ":cold_messages"],
 )

@@ -85,9 +85,7 @@ COLD = {
     "cc/training": "*",
     "core": "ops/* user_ops/*",
     "core/common_runtime/gpu": "gpu_id_manager",
-    "core/distributed_runtime": """
-        cluster_function_library_runtime graph_mgr message_wrappers remote_device server_lib
-        session_mgr worker_session eager/cluster_function_library_runtime eager/remote_*""",
+    "core/distributed_runtime": "* eager/cluster_function_library_runtime eager/remote_* rpc/grpc_session",
     "core/profiler": """
         convert/xplane_to_step_stats internal/* internal/advisor/* tfprof_options
         utils/gpu_event_stats""",
@@ -117,6 +115,13 @@ FLEX_DELEGATE = {
 }
 
 ONEDNN_KERNELS = {"core/common_runtime/eager": "mkl_eager_op_rewrite", "core/kernels/mkl": "*"}
+
+# Those of them that offer their work to src/training first.
+TRAINING_KERNELS = {
+    "core/kernels/mkl": """
+        mkl_conv_grad_filter_ops mkl_einsum_op mkl_fused_batch_norm_op mkl_matmul_op
+        mkl_matmul_op_fused""",
+}
 
 # What the Python modules call at every step.
 PYTHON_SUPPORT = {

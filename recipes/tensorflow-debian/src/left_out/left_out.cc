@@ -4,9 +4,6 @@
 #include "tensorflow/compiler/jit/defs.h"
 #include "tensorflow/compiler/xla/stream_executor/stream.h"
 #include "tensorflow/core/common_runtime/function.h"
-#include "tensorflow/core/common_runtime/session_factory.h"
-#include "tensorflow/core/distributed_runtime/server_lib.h"
-#include "tensorflow/core/public/session_options.h"
 
 namespace tensorflow {
 
@@ -50,30 +47,7 @@ class NoXla : public CustomKernelCreator {
   }
 };
 
-class NoServers : public ServerFactory {
-  bool AcceptsOptions(const ServerDef&) override { return true; }
-
-  Status NewServer(const ServerDef&, const Options&, std::unique_ptr<ServerInterface>*) override {
-    return LeftOut("gRPC, which a cluster needs");
-  }
-};
-
-class NoRemoteSessions : public SessionFactory {
-  bool AcceptsOptions(const SessionOptions& options) override {
-    return absl::StartsWith(options.target, "grpc://");
-  }
-
-  Status NewSession(const SessionOptions&, Session**) override {
-    return LeftOut("gRPC, which a remote session needs");
-  }
-};
-
-const bool registered = [] {
-  RegisterDefaultCustomKernelCreator(new NoXla);
-  ServerFactory::Register("GRPC_SERVER", new NoServers);
-  SessionFactory::Register("GRPC_SESSION", new NoRemoteSessions);
-  return true;
-}();
+const bool registered = (RegisterDefaultCustomKernelCreator(new NoXla), true);
 
 }  // namespace
 }  // namespace tensorflow

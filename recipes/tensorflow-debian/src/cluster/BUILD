@@ -1,0 +1,2 @@
+# core.BUILD compiles these with its own sources.
+exports_files(glob(["*.cc"]))

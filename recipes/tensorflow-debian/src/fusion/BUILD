@@ -1,0 +1,12 @@
+# These need the core, so core.BUILD compiles the sources with its own.
+filegroup(
+    name = "sources",
+    srcs = glob(["*.cc"]),
+    visibility = ["//visibility:public"],
+)
+
+cc_library(
+    name = "fusion",
+    textual_hdrs = glob(["*.h"]),
+    visibility = ["//visibility:public"],
+)
