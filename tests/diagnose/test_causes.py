@@ -132,6 +132,15 @@ SAMPLES = {
     "cpu-feature-warning": [
         "I cpu_feature_guard.cc:1] This TensorFlow binary is optimized to use available CPU"
     ],
+    "cmake-setup": ["CMake 3.16 or higher is required.  You are running version 3.10.2"],
+    "package-incomplete": ["ModuleNotFoundError: No module named 'ai_edge_litert.tools'"],
+    "lite-headers-missing": ["a.c:1:10: fatal error: 'tensorflow/lite/c/c_api.h' file not found"],
+    "cpu-flag-breaks-source": ["a.h:1:2: error: cannot convert '__vector(16) float' to 'int'"],
+    "gpu-too-new": ["InternalError: 'cuLaunchKernel(f)' failed with 'CUDA_ERROR_INVALID_HANDLE'"],
+    "musl": ["Error loading shared library ld-linux-aarch64.so.1: No such file or directory"],
+    "input-mismatch": ["ValueError: Cannot set tensor: Dimension mismatch. Got 3 but expected 4"],
+    "protobuf-twice": ["[libprotobuf ERROR a.cc:1] File already exists in database: a.proto"],
+    "thread-limit": ["F env.cc:1] Check failed: Thread a creation via pthread_create() failed."],
     "unknown": [
         "a.cc:3:1: error: expected ';' before '}' token",
         "Error in fail: the rule gave up",
@@ -150,7 +159,18 @@ def public_cases(kind):
         return [(f"{kind}/{row['file']}", row["cause"]) for row in rows]
 
 
-PUBLIC = [*public_cases("failures"), *public_cases("unexplained")]
+PUBLIC = [*public_cases("failures"), *public_cases("unexplained"), *public_cases("unhelpful")]
+# Words of the fix that the report's own thread confirmed.
+CONFIRMED = {
+    "cpu-flag-breaks-source": "Drop `--copt=-mavx512fp16`",
+    "cmake-export": "find_package(gemmlowp",
+    "library-missing": "gemmlowp",
+    "package-incomplete": "--platform linux/amd64",
+    "wheel-unsupported": "Python 3.9",
+    "exec-format": "--target rpi3 --package lite-c",
+    "gpu-too-new": "CUDA 12.8",
+    "input-mismatch": "the size that the model was exported with",
+}
 
 
 def test_every_cause_has_a_sample():
@@ -170,6 +190,11 @@ def test_a_public_report_gives_its_cause_and_its_line(name, cause):
     lines = (CASES / name).read_text(encoding="utf-8").split("\n")
     assert finding.cause == cause
     assert finding.line == lines[finding.line_number - 1].strip()
+
+
+@pytest.mark.parametrize(("name", "cause"), public_cases("unhelpful"))
+def test_a_public_report_gives_its_confirmed_fix(name, cause):
+    assert CONFIRMED[cause] in diagnose_file(CASES / name)[0].fix
 
 
 @pytest.mark.parametrize("width", [37, 80])

@@ -1,6 +1,6 @@
 """Name the cause of a failure, and its fix, from a log of any size.
 
-reader -> block -> phrases -> scan -> ranking -> report.
+reader -> block -> phrases -> scan -> details -> ranking -> report.
 What is known lives in data/diagnoses.toml.
 """
 

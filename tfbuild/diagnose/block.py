@@ -14,6 +14,8 @@ MARGIN = 4096
 # Of a longer line, only this much on each side of the match is judged and shown.
 _REACH = 1000
 _STEP = 512
+# Enough for a traceback's last frames, and little of another step's output.
+_NEAR = 1500
 
 _LOWER = bytes(range(256)).lower()
 # Squashing works on bytes, so typographic quotes and spaces are dropped a byte at a time. That
@@ -43,6 +45,10 @@ def _without_colours(text: bytes) -> bytes:
     return _BARE_ESCAPE.sub(b"", text)
 
 
+def shown(text: bytes) -> str:
+    return redacted(_CONTROL.sub("", text.decode(errors="replace"))).strip()
+
+
 @dataclass(frozen=True)
 class Line:
     """A line of the log, divided at the place of a match."""
@@ -53,8 +59,7 @@ class Line:
 
     @property
     def text(self) -> str:
-        whole = (self.before + self.after).decode(errors="replace")
-        return redacted(_CONTROL.sub("", whole)).strip()
+        return shown(self.before + self.after)
 
 
 class Block:
@@ -77,6 +82,21 @@ class Block:
         before = before.rpartition(b"\n")[2].rpartition(b"\r")[2]
         after = after.partition(b"\n")[0].partition(b"\r")[0]
         return Line(before, after, offset)
+
+    def lines_after(self, line: Line) -> list[bytes]:
+        """The whole lines that follow closely."""
+        end = line.offset + _NEAR
+        lines = self._text[line.offset : end].splitlines()[1:]
+        return lines if end >= len(self._text) and self.is_last else lines[:-1]
+
+    def around(self, line: Line) -> bytes:
+        return self._text[max(0, line.offset - _NEAR) : line.offset + _NEAR]
+
+    def positions(self, pattern: re.Pattern[bytes]) -> Iterator[int]:
+        """Where in the squashed text the pattern matches the text as it was written."""
+        for match in pattern.finditer(self._text):
+            step = match.start() // _STEP
+            yield self._squashed_sizes[step] + len(squash(self._text[step * _STEP : match.start()]))
 
     def number_of(self, line: Line) -> int:
         return self._first_line + self._text.count(b"\n", 0, line.offset)

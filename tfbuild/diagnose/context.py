@@ -23,6 +23,8 @@ def is_report(line: Line, rule: Rule, anchor: bytes) -> bool:
     if rule.sign.ends_line and not _ends_with(line, anchor):
         return False
     whole = squash(line.before + line.after)
+    if rule.needs and not any(phrase in whole for phrase in rule.needs):
+        return False
     return not any(phrase in whole for phrase in rule.unless)
 
 

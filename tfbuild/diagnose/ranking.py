@@ -15,6 +15,8 @@ class Sighting:
     rule: Rule
     line: str
     line_number: int
+    message: str
+    fix: str
 
     @property
     def level(self) -> Level:
@@ -62,8 +64,9 @@ def _finding(sighting: Sighting) -> Finding:
     return Finding(
         cause=rule.cause,
         line=sighting.line,
-        fix=rule.sign.fix or rule.family.fix,
+        fix=sighting.fix,
         line_number=sighting.line_number,
         summary=rule.family.summary,
         reason=rule.sign.reason,
+        message=sighting.message,
     )

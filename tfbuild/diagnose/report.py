@@ -16,6 +16,7 @@ class Finding:
     line_number: int
     summary: str
     reason: str
+    message: str = ""
 
 
 def describe(findings: Sequence[Finding]) -> str:
@@ -27,6 +28,7 @@ def describe(findings: Sequence[Finding]) -> str:
             (
                 f"{'Also: ' if index else ''}{finding.summary} [{finding.cause}]",
                 f"  Line {finding.line_number}: {_shorten(finding.line)}",
+                *([f"    {_shorten(finding.message)}"] if finding.message else []),
                 _paragraph("Why", finding.reason),
                 _paragraph("Fix", finding.fix),
             )

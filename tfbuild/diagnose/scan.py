@@ -1,11 +1,12 @@
 """Read a log once, keeping the first sighting of each sign."""
 
+import re
 from collections import Counter
 from pathlib import Path
 from typing import IO
 
 from tfbuild.base.errors import InputError
-from tfbuild.diagnose import context, reader
+from tfbuild.diagnose import context, details, reader
 from tfbuild.diagnose.block import Block, blocks
 from tfbuild.diagnose.phrases import Phrase
 from tfbuild.diagnose.ranking import Sighting, findings_from
@@ -17,6 +18,7 @@ from tfbuild.diagnose.table import Rule, knowledge
 MAX_MENTIONS = 10_000
 
 _Sightings = dict[Rule, Sighting]
+_Mentions = Counter[Phrase | re.Pattern[bytes]]
 
 
 def diagnose_file(path: Path) -> list[Finding]:
@@ -37,7 +39,7 @@ def diagnose_stream(stream: IO[bytes], name: str = "the log") -> list[Finding]:
     # What a later step's success has outlived is not why the log ends in failure.
     outlived: _Sightings = {}
     latest: _Sightings = {}
-    mentions: Counter[Phrase] = Counter()
+    mentions: _Mentions = Counter()
     for block in blocks(reader.chunks(stream, name)):
         anchors = knowledge().index.present_in(block.squashed)
         success = _last_success(block, anchors)
@@ -58,7 +60,7 @@ def _last_success(block: Block, anchors: set[bytes]) -> int | None:
 
 
 def _search(
-    block: Block, anchors: set[bytes], span: range, seen: _Sightings, mentions: Counter[Phrase]
+    block: Block, anchors: set[bytes], span: range, seen: _Sightings, mentions: _Mentions
 ) -> None:
     """Add the first sighting within `span` of each rule not yet seen."""
     first: dict[Rule, int] = {}
@@ -73,6 +75,17 @@ def _search(
                     first[rule] = position
                     break
                 mentions[phrase] += 1
+    for rule, pattern in knowledge().patterns.items():
+        if rule in seen or (mentions[pattern] > MAX_MENTIONS and not block.is_last):
+            continue
+        for position in block.positions(pattern):
+            if span.start <= position < first.get(rule, span.stop):
+                if context.is_report(block.line_at(position), rule, b""):
+                    first[rule] = position
+                    break
+                mentions[pattern] += 1
     for rule, position in first.items():
         line = block.line_at(position)
-        seen[rule] = Sighting(rule, line.text, block.number_of(line))
+        message = details.message_after(block, line)
+        fix = details.fix_for(rule, line.text + message, block.around(line))
+        seen[rule] = Sighting(rule, line.text, block.number_of(line), message, fix)
