@@ -175,3 +175,9 @@ def test_a_lookalike_is_no_finding(log):
 def test_a_warning_about_the_gpu_hides_no_failure():
     log = "W0000 a.cc:1] TensorFlow was not built with CUDA kernel binaries compatible\nKeyError: 1"
     assert [finding.cause for finding in found(log)] == ["unknown", "gpu-too-new"]
+
+
+def test_a_wheels_cpu_check_is_shown_by_its_message_and_not_its_source():
+    source = '    "This wheel needs a CPU with %s, which this one lacks. %s" % (a, b))'
+    [finding] = found(f"{source}\nImportError: This wheel needs a CPU with avx2, which this one")
+    assert (finding.cause, finding.line_number) == ("illegal-instruction", 2)
