@@ -1,8 +1,11 @@
 """Every address here is on loopback or in the test's own folder."""
 
+import gzip
 import json
+import lzma
 import socket
 import socketserver
+import tarfile
 import threading
 import time
 from contextlib import contextmanager
@@ -10,20 +13,63 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
+from tfbuild.base.errors import MachineError
+from tfbuild.doctor import reach
 from tfbuild.doctor.reach import reach_checks
 
 PLACES = ("TFBUILD_DEBIAN_MIRROR", "TFBUILD_CONDA_CHANNEL", "TFBUILD_UPSTREAM")
+OTHER_MIRRORS = (
+    "TFBUILD_DEBIAN_SNAPSHOT",
+    "TFBUILD_DEBIAN_SECURITY_MIRROR",
+    "TFBUILD_BAZEL_RELEASES",
+    "TFBUILD_ALTERNATIVES",
+)
+TAR = tarfile.TarInfo("tensorflow/configure").tobuf()
+DOCKER = {"ApiVersion": "1.44", "NCPU": 3, "MemTotal": 2 << 30, "Name": "elsewhere"}
+# By a part of the path.
+FILES = {
+    "/dists/sid/Release": b"Origin: Debian\nLabel: Debian\nSuite: unstable\nCodename: sid\n",
+    "/noarch/repodata.json": b'{\n "info": {"subdir": "noarch"},\n "packages": {}}',
+    "/archive/refs/tags/": gzip.compress(TAR),
+    "/file/": lzma.compress(TAR),
+}
+PAGE = b'<!DOCTYPE html>\n<title>Sign in</title>\nSuite: 12\n<script>{"packages": 1}</script>'
+# What stands in front of a mirror, by the path's first folder: status, headers and body.
+GATES = {
+    "portal": (200, {"Content-Type": "text/html"}, PAGE),
+    "mislabelled": (200, {"Content-Type": "application/octet-stream"}, PAGE),
+    "packed-portal": (200, {"Content-Encoding": "gzip"}, gzip.compress(PAGE)),
+    "to-login": (302, {"Location": "/portal/login?token=hunter2"}, b""),
+    "json-login": (200, {}, b'{"error": "sign in first"}'),
+    "empty": (200, {}, b""),
+    "loop": (302, {"Location": "/loop/"}, b""),
+    "shut": (403, {}, b""),
+}
 
 
 class Handler(BaseHTTPRequestHandler):
-    """A mirror of everything below /good, and as much of Docker as `doctor` asks."""
+    """Mirrors of everything, things in their way, and as much of Docker as `doctor` asks."""
 
     def do_GET(self):
-        docker = {"ApiVersion": "1.44", "NCPU": 3, "MemTotal": 2 << 30, "Name": "elsewhere"}
-        found = self.path.startswith("/good") or self.path.endswith(("/version", "/info"))
-        self.send_response(200 if found else 403 if self.path.startswith("/shut") else 404)
+        status, headers, body = self.answer()
+        self.send_response(status)
+        for header in headers.items():
+            self.send_header(*header)
         self.end_headers()
-        self.wfile.write(json.dumps(docker).encode())
+        self.wfile.write(body)
+
+    def answer(self):
+        if self.path.endswith(("/version", "/info")):
+            return 200, {}, json.dumps(DOCKER).encode()
+        top = self.path.split("/")[1]
+        file = next((body for part, body in FILES.items() if part in self.path), b"")
+        packed = file if file.startswith(b"\x1f\x8b") else gzip.compress(file)
+        mirrors = {
+            "good": (200, {}, file),
+            "packed": (200, {"Content-Encoding": "gzip"}, packed),
+            "moved": (302, {"Location": self.path.replace("moved", "good")}, b""),
+        }
+        return (GATES | mirrors).get(top, (404, {}, b""))
 
     def log_message(self, *arguments):
         pass
@@ -41,7 +87,7 @@ def serving(server):
 def site(monkeypatch, tmp_path):
     with serving(socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler)) as server:
         address = f"http://127.0.0.1:{server.server_address[1]}"
-        for name in PLACES:
+        for name in (*PLACES, *OTHER_MIRRORS):
             monkeypatch.setenv(name, f"{address}/good")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/d")
@@ -112,7 +158,9 @@ def test_a_home_that_cannot_be_made(doctor, tmp_path):
         (1, "http://[", "not a channel"),
         (1, "{secret}/wrong", "HTTP 404"),
         (2, "{site}/shut", "HTTP 403"),
-        (2, "{site}/no-front-page", ""),
+        (2, "{site}/wrong", "HTTP 404"),
+        (2, "{site}/loop", "redirects without end"),
+        (2, "{site}/good/", ""),
         (2, "http://[", "not a valid address"),
     ],
 )
@@ -124,6 +172,41 @@ def test_each_place_fails_alone(site, monkeypatch, place, address, said):
     assert said in checks[place].detail
     assert "hunter2" not in repr(checks)
     assert not any(check.fatal for check in checks)
+
+
+@pytest.mark.parametrize(
+    "gate", ["portal", "mislabelled", "packed-portal", "to-login", "json-login", "empty"]
+)
+def test_a_sign_in_page_is_no_mirror(site, monkeypatch, gate):
+    for name in PLACES:
+        monkeypatch.setenv(name, f"{site}/{gate}")
+    checks = reach_checks()
+    assert [not check.ok and "sign-in page" in check.detail for check in checks] == [True] * 3
+    assert "hunter2" not in repr(checks)
+
+
+@pytest.mark.parametrize("mirror", ["moved", "packed"])
+def test_a_mirror_may_redirect_or_compress(site, monkeypatch, mirror):
+    for name in PLACES:
+        monkeypatch.setenv(name, f"{site}/{mirror}")
+    assert [check.ok for check in reach_checks()] == [True] * 3
+
+
+@pytest.mark.parametrize(("top", "ok"), [("good", True), ("portal", False), ("wrong", False)])
+def test_the_snapshot_archive_where_there_is_no_mirror(site, monkeypatch, top, ok):
+    def no_mirror():
+        raise MachineError("This machine names no Debian mirror.", "Name one.")
+
+    monkeypatch.setattr(reach, "debian_mirror", no_mirror)
+    monkeypatch.setenv("TFBUILD_DEBIAN_SNAPSHOT", f"{site}/{top}")
+    check = reach_checks()[0]
+    assert check.ok == ok and f"{site}/{top}" in check.detail
+
+
+def test_the_default_wheel_is_said_to_need_upstream(site, monkeypatch):
+    monkeypatch.setenv("TFBUILD_UPSTREAM", f"{site}/shut")
+    detail = reach_checks()[2].detail
+    assert "default source" in detail and "no route" in detail and "fails the build" in detail
 
 
 def test_silent_servers_are_waited_for_together(monkeypatch):

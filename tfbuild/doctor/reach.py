@@ -1,6 +1,7 @@
-"""Do the servers that a first build needs answer? None is fatal: a warm cache needs none."""
+"""Do the servers that a first build needs give their files? None is fatal: a cache may do."""
 
 import os
+import re
 import tempfile
 import threading
 import time
@@ -16,39 +17,64 @@ from tfbuild.base.errors import MachineError, TfbuildError
 from tfbuild.base.redaction import redacted
 from tfbuild.debian.mirror import debian_mirror, snapshot_archive
 from tfbuild.hardware.check import Check
-from tfbuild.sources.fetch import UPSTREAM
+from tfbuild.plan import tables
+from tfbuild.plan.recipe_files import named_by
+from tfbuild.sources.fetch import UPSTREAM, release_url
 from tfbuild.toolchains.conda import CHANNEL, channel
 
 SECONDS = 5.0
+_START_BYTES = 1024
+_HTTP = ("http://", "https://")
+# How each kind of file starts. A sign-in page has status 200 too, so only the content tells.
+_STARTS = {
+    "a Release file": rb"(?:[\w-]+:[^\n]*\n)*(?:Suite|Codename): ",
+    "a package index": rb'\s*\{.*"(?:subdir|packages|packages\.conda|repodata_version)"\s*:',
+    # A bare tar is what is left where the server calls the gzip a Content-Encoding.
+    "an archive": rb"\x1f\x8b|\xfd7zXZ|.{257}ustar",
+}
 
 
 @dataclass(frozen=True)
 class Place:
     address: str
     setting: str
-    file: str = ""  # One that must be there. With none, any page will do, even "not found".
+    url: str  # Of a file that must be there.
+    kind: str  # A key of _STARTS.
 
 
 def _debian() -> Place:
+    setting = "TFBUILD_DEBIAN_MIRROR"
     try:
-        return Place(debian_mirror(), "TFBUILD_DEBIAN_MIRROR", "/dists/sid/Release")
+        mirror = debian_mirror()
     except MachineError:  # The machine has no mirror.
-        return Place(snapshot_archive(), "TFBUILD_DEBIAN_MIRROR")
+        archive, source = snapshot_archive(), named_by("debian")[0].tensorflow
+        assert source
+        return Place(archive, setting, f"{archive}/file/{source.sha1['source']}", "an archive")
+    return Place(mirror, setting, f"{mirror}/dists/sid/Release", "a Release file")
 
 
 def _conda() -> Place:
-    return Place(channel(), CHANNEL, "/noarch/repodata.json")
+    address = channel()
+    return Place(address, CHANNEL, f"{address}/noarch/repodata.json", "a package index")
 
 
 def _upstream() -> Place:
-    return Place(os.environ.get("TFBUILD_UPSTREAM", UPSTREAM), "TFBUILD_UPSTREAM")
+    address = os.environ.get("TFBUILD_UPSTREAM", UPSTREAM)
+    # A folder may be a git repository, with no archives.
+    url = release_url(tables.releases()[-1].version) if address.startswith(_HTTP) else address
+    return Place(address, "TFBUILD_UPSTREAM", url, "an archive")
 
 
 # Each check's name, its place, and what comes from there.
 _PLACES: tuple[tuple[str, Callable[[], Place], str], ...] = (
-    ("debian-mirror", _debian, "Lite's source and QEMU come from there."),
+    ("debian-mirror", _debian, "--source debian, Lite's default source and QEMU come from there."),
     ("conda-forge", _conda, "Compilers, Bazel and Python come from there."),
-    ("upstream", _upstream, "--tf needs it; --source does not."),
+    (
+        "upstream",
+        _upstream,
+        "The full wheel's default source and --tf come from there. With no route to it at all, "
+        "the default becomes --source debian, but a time-out or an error fails the build.",
+    ),
 )
 
 
@@ -86,7 +112,7 @@ def _start(
         if not problem:
             return Check(name, True, f"{shown} answers.", "")
         fix = (
-            "Check the network, HTTPS_PROXY and TFBUILD_CA_BUNDLE, "
+            "Check the network and any sign-in that it needs, HTTPS_PROXY and TFBUILD_CA_BUNDLE, "
             f"or set {place.setting} to a mirror."
         )
         return Check(name, False, f"Cannot use {shown}: {problem}. {use}", fix)
@@ -96,14 +122,13 @@ def _start(
 
 def _problem(place: Place, bundle: str, seconds: float) -> str:
     """Empty when there is none."""
-    url = place.address + place.file
     try:
-        if not url.startswith(("http://", "https://")):
-            return _problem_without_http(url)
-        # Not HEAD, which some mirrors refuse. The body is never read.
-        with requests.get(url, stream=True, timeout=seconds, verify=bundle) as response:
-            answered = response.ok or (response.status_code == 404 and not place.file)
-            return "" if answered else f"HTTP {response.status_code}"
+        if not place.url.startswith(_HTTP):
+            return _problem_without_http(place.url)
+        with requests.get(place.url, stream=True, timeout=seconds, verify=bundle) as response:
+            return _problem_with_answer(place, response)
+    except requests.TooManyRedirects:
+        return "it redirects without end"
     except requests.exceptions.SSLError:
         return "its certificate is not trusted"
     except requests.exceptions.ProxyError:
@@ -114,6 +139,22 @@ def _problem(place: Place, bundle: str, seconds: float) -> str:
         return "it is not a valid address"
     except OSError as error:
         return "its name does not resolve" if "NameResolution" in str(error) else "no connection"
+
+
+def _problem_with_answer(place: Place, response: requests.Response) -> str:
+    name = urlsplit(place.url).path.rpartition("/")[2]
+    if not response.ok:
+        return f"HTTP {response.status_code} for {name}"
+    start = b""
+    for piece in response.iter_content(_START_BYTES):  # The rest may be hundreds of megabytes.
+        start += piece
+        if len(start) >= _START_BYTES:
+            break
+    if re.match(_STARTS[place.kind], start, re.S):
+        return ""
+    # Only the host, since a sign-in page's address may hold a token.
+    sender = urlsplit(response.url).hostname
+    return f"what {sender} sent for {name} is not {place.kind}, and may be a sign-in page"
 
 
 def _problem_without_http(url: str) -> str:
