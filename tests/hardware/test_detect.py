@@ -58,7 +58,65 @@ def coreinfo(flags):
     return "Intel64 Family 6 Model 1 Stepping 1, GenuineIntel\r\n" + "\r\n".join(lines)
 
 
+def lshw_flags(flags):
+    return flags.replace("fpu", "fpu fpu_exception wp").replace(" lm", " x86-64").split()
+
+
+def lshw(flags):
+    cpu = f"  *-cpu\n     product: Some CPU\n     capabilities: {' '.join(lshw_flags(flags))}\n"
+    cache = "  *-cache\n     capabilities: internal write-back\n"
+    return f"box\n   capabilities: smbios-2.7 vsyscall32\n{cpu}     configuration: id=0\n{cache}"
+
+
+def lshw_json(flags):
+    described = {flag: "sse" not in flag or "as in avx2 (SIMD)" for flag in lshw_flags(flags)}
+    return json.dumps([{"capabilities": {"smp": True}}, {"capabilities": described}], indent=1)
+
+
+def lshw_xml(flags):
+    return "\n".join(
+        f'<capability id="{flag}" ' + (">as in avx2</capability>" if "sse" in flag else "/>")
+        for flag in lshw_flags(flags)
+    )
+
+
+def capitals(flags):
+    return flags.replace("pni", "sse3").replace("sse4_", "sse4.").upper().split()
+
+
+def freebsd(flags):
+    names = capitals(flags)
+    registers = {
+        "Features": names[:8],
+        "Features2": names[9:18],
+        "AMD Features": ["Page1GB", names[8]],
+        "Structured Extended Features": ["ERMS", *names[18:]],
+    }
+    return "\n".join(f"  {label}=0x1f<{','.join(bits)}>" for label, bits in registers.items())
+
+
+def cpu_z(flags):
+    names = [name for name in capitals(fma3(flags))[4:] if not name.startswith(("AVX512", "F16C"))]
+    listed = ", ".join(names).replace("LM", "EM64T, VT-x")
+    return f"\tInstructions sets\t{listed}" + ", AVX512 (DQ, BW, VL, CD)" * ("avx512" in flags)
+
+
+def fma3(flags):
+    return flags.replace(" fma ", " fma3 ")
+
+
 FORMS = {
+    "lshw": lshw,
+    "lshw -json": lshw_json,
+    "lshw -xml": lshw_xml,
+    "lshw -html": lambda flags: "\n".join(f'<dfn title="x">{f}</dfn>' for f in lshw_flags(flags)),
+    "libcpuid": lambda flags: f"CPU Info:\n  arch       : x86\n  features   : {fma3(flags)}\n",
+    "cpu_features": lambda flags: "flags    : " + ",".join(sorted(fma3(flags).split())),
+    "cpuid2cpuflags": lambda flags: "CPU_FLAGS_X86: " + fma3(flags).removeprefix("fpu "),
+    "Go's cpuid": lambda flags: "Features: " + ",".join(capitals(fma3(flags))).replace(".", ""),
+    "LIKWID": lambda flags: f"CPU features:\t{' '.join(capitals(flags)[1:])}\nCPU arch: x86_64",
+    "FreeBSD": freebsd,
+    "CPU-Z": cpu_z,
     "Coreinfo": coreinfo,
     "Coreinfo on one line": lambda flags: " ".join(coreinfo(flags).split()),
     "cpuinfo": cpuinfo,
@@ -83,7 +141,10 @@ def test_every_form_of_every_rung(form):
     assert found == ["x86-64", "sse4", "avx", "avx2", "avx512"]
 
 
-@pytest.mark.parametrize("flags", [AVX, AVX512, f"{SSE4} apic nopl rdrand monitor ibrs avx"])
+@pytest.mark.parametrize(
+    "flags",
+    [AVX, AVX512, f"{SSE4} apic nopl rdrand monitor ibrs avx", fma3(AVX2).replace("lm", "x86-64")],
+)
 def test_a_line_broken_anywhere_gives_the_same_features(flags):
     expected = detected(cpuinfo(flags)).features
     for cut in range(len(flags)):
@@ -113,6 +174,17 @@ def test_the_reason_names_what_the_next_profile_lacks():
         ("Architecture: x86_64\nModel name: Some CPU", "x86-64"),
         ("sse\nsse2\nsse4_2\navx\n", "avx"),
         ("flags: avx2 fma", "avx2"),
+        ("flags: avx2 fma3", "avx2"),
+        (cpuinfo(f"{AVX} avx2"), "avx"),  # FMA4 is not FMA.
+        (cpuinfo(f"{SSE4} sm3/4 avx"), "avx"),
+        (lshw("fpu tsc cx8 cmov mmx fxsr sse sse2"), None),
+        (lshw_json(AVX2) + lshw_json(SSE4.replace("tsc", "msr")), "sse4"),
+        (lshw_json(AVX).replace('"avx": true', '"avx": false'), "sse4"),
+        (freebsd(SSE4) + "\n" + freebsd(AVX2), "sse4"),
+        ("CPU: Some CPU (686-class CPU)\n" + freebsd(BASE), None),
+        ("Features2=0x1f<SSE3,SSSE3,\n\tSSE4.1,SSE4.2,x2APIC,AVX>", "avx"),
+        ("Instructions sets\tMMX, SSE, SSE2, SSE3", None),
+        ("Instructions sets\tMMX (+), SSE, SSE4.2, SSE4A, x86-64, AMD-V, AVX", "avx"),
     ],
 )
 def test_only_what_is_shown_counts(text, profile):
@@ -151,6 +223,8 @@ def test_tensorflows_warnings(text, profile):
         (f"Features : {ARM82}\nCPU part : 0xd0b", "aarch64", "rpi5"),
         (f"Features : {ARM82}\nCPU part : 0xd05\nCPU part : 0xd0b", "aarch64", "arm64"),
         (f"Features : {ARM64}\nModel : Raspberry Pi 5", "aarch64", "arm64"),
+        (f"product: Raspberry Pi 4 Model B\n{lshw_json(ARM64)}", "aarch64", "rpi4-64"),
+        ("code name : Cortex-A72\nfeatures : asid16 advsimd crc32 fp", "aarch64", "rpi4-64"),
         ("ARMv8 (64-bit) Family 8 Model 1\n" + coreinfo(SSE4), "aarch64", "arm64"),
         ("machdep.cpu.core_count: 8\nmachdep.cpu.brand_string: Apple M2", "aarch64", "arm64"),
         ("hw.optional.neon: 1\nhw.optional.arm64: 1\nhw.optional.avx2_0: 0", "aarch64", "arm64"),
@@ -164,7 +238,16 @@ def test_other_architectures(text, arch, profile):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "hello", "no avx2", "avx2 is missing", "gcc -mavx2 -mfma", "vendor_id : AMD"]
+    "text",
+    [
+        "",
+        "hello",
+        "features : thumb2 advsimd fp",
+        "no avx2",
+        "avx2 is missing",
+        "gcc -mavx2 -mfma",
+        "vendor_id : AMD",
+    ],
 )
 def test_text_that_describes_no_cpu_is_refused(text):
     with pytest.raises(InputError, match="/proc/cpuinfo"):

@@ -7,10 +7,17 @@ from tfbuild.hardware.cpu import Board, Cpu, cpu_table, known_arm_features, with
 from tfbuild.hardware.cpu_warnings import cpu_from_warnings
 from tfbuild.hardware.features import known_x86_features
 from tfbuild.hardware.flag_lists import ELIDED, shared_flags, tidy, word_runs
-from tfbuild.hardware.other_systems import cpu_from_apple_silicon, cpu_from_coreinfo
+from tfbuild.hardware.other_systems import (
+    cpu_from_apple_silicon,
+    cpu_from_coreinfo,
+    cpu_from_cpu_z,
+    with_plain_lists,
+)
 
 _PARTIAL = "The dump has only part of the CPU's flags; /proc/cpuinfo from that machine has all."
 _NO_FLAGS = "The dump lists no CPU flags; /proc/cpuinfo from that machine does."
+# Words that come after the place of `lm`: flags, and what follows them in cpuinfo and lshw.
+_PAST_LM = {"pni", "constant_tsc", "cpuid", "bts", "cpufreq", "bugs", "bogomips", "configuration"}
 
 
 def read_dump(pasted: str, name: str) -> Cpu:
@@ -20,12 +27,14 @@ def read_dump(pasted: str, name: str) -> Cpu:
     arch = _stated_arch(text)
     # macOS spreads one list, in capitals, over several lines.
     sysctl = " ".join(re.findall(r"machdep\.cpu\.\w*features ?[:=](.*)", text))
-    runs = word_runs(f"{sysctl.lower().replace('avx1.0', 'avx')} lm" if sysctl else text)
+    plain = with_plain_lists(text)
+    runs = word_runs(f"{sysctl.lower().replace('avx1.0', 'avx')} lm" if sysctl else plain)
     cpu = (
         _x86(runs, arch)
         or _arm(runs, arch, text)
         or cpu_from_warnings(text)
-        or _x86_fragment(text, arch)
+        or cpu_from_cpu_z(text)
+        or _x86_fragment(plain, arch)
     )
     if cpu:
         return cpu
@@ -45,7 +54,7 @@ def _stated_arch(text: str) -> str | None:
         field = rf"""[:=][ \t]*["']?(?:{row.names})(?=["']|[ \t]*$|[ \t]+CPU)"""
         if re.search(field, text, re.I | re.M) or (row.signs and re.search(row.signs, text, re.I)):
             return row.arch
-    return None
+    return "i686" if re.search(r"[56]86-class CPU", text) else None  # FreeBSD's words.
 
 
 def _x86(runs: list[list[str]], arch: str | None) -> Cpu | None:
@@ -56,8 +65,7 @@ def _x86(runs: list[list[str]], arch: str | None) -> Cpu | None:
     whole = "fpu" in flags and not any(ELIDED in run[:-1] for run in lists)
     if arch not in ("x86_64", "i686"):
         # `lm` is long mode. A list that stops before its place says nothing of it.
-        past_lm = flags & {"pni", "constant_tsc", "cpuid", "bugs", "bogomips"}
-        arch = "i686" if whole and past_lm and "lm" not in flags else "x86_64"
+        arch = "i686" if whole and flags & _PAST_LM and "lm" not in flags else "x86_64"
     if whole:
         return Cpu(arch, known_x86_features(flags))
     return Cpu(arch, with_implied(flags), caveat=_PARTIAL)

@@ -15,6 +15,10 @@ _TOKEN = re.compile(r"\w+(?:\.\d)?|\.\.\.|\n|[^\s,\"'`*|]")
 _BREAK = re.compile(r"\b(\w{1,20})[ \t]*\n\s*(?=(\w+))")
 # Quoted mail, comments, line numbers and the time stamps of CI logs.
 _MARGIN = re.compile(r"^[ \t]*(?:[>#][> \t]*|\d+\t|\d{4}-\d\d-\d\dT[\d:.]+Z )", re.M)
+# Other tools' words, and Linux's. Few of the tools name themselves, so these hold in any list.
+_SPELLINGS = {"fma3": "fma", "sse41": "sse4_1", "sse42": "sse4_2"}
+# The same for flags whose punctuation would end a list. A line may be wrapped inside them.
+_PUNCTUATED = {"x86-64": "lm", "sm3/4": "sm3"}
 
 
 def tidy(text: str) -> str:
@@ -28,6 +32,9 @@ def tidy(text: str) -> str:
 
 def word_runs(text: str) -> list[list[str]]:
     """Each distinct stretch of words that could all be flags, with wrapped lines joined."""
+    for word, linux in _PUNCTUATED.items():
+        wrapped = r"(?:[ \t]*\n\s*)?".join(map(re.escape, word))
+        text = re.sub(rf"(?<![\w-]){wrapped}(?![\w-])", linux, text)
     return [list(run) for run in dict.fromkeys(map(tuple, _runs(text))) if run]
 
 
@@ -50,7 +57,7 @@ def _runs(text: str) -> Iterator[list[str]]:
         if token == "\n":
             above = len(run)
         elif _FLAG.fullmatch(token) and token not in cpu_table().prose:
-            run.append(token)
+            run.append(_SPELLINGS.get(token, token))
         else:
             # "avx2 is missing" below a list is a remark on it, not more of it.
             yield run[:above] if above and token in cpu_table().prose else run
@@ -68,4 +75,5 @@ def _vocabulary() -> set[str]:
     table = cpu_table()
     x86 = {word for name, row in x86_features().items() for word in (name, *row.aliases)}
     arm = {word for words in table.arm_features.values() for word in words}
-    return x86 | arm | table.x86_marks | table.arm_marks | table.lookalikes | table.hiding_prose
+    marks = table.x86_marks | table.arm_marks
+    return {*x86, *arm, *_SPELLINGS, *marks, *table.lookalikes, *table.hiding_prose}
