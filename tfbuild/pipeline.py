@@ -11,6 +11,7 @@ from tfbuild.base.home import Home
 from tfbuild.engines import open_engine
 from tfbuild.hardware.host import this_host
 from tfbuild.lockfile import results
+from tfbuild.lockfile.delivery import Outbox
 from tfbuild.lockfile.lock import Asked, asked_of, make_lock
 from tfbuild.lockfile.provenance import provenance_of
 from tfbuild.lockfile.results import Result
@@ -46,7 +47,7 @@ def build_wheel(
 ) -> Outcome:
     with prepared(home, run, request, plan, engine_choice, out) as build:
         outcome = finish(build, run, request)
-    return replace(outcome, result=results.deliver(home, outcome.result, out))
+    return replace(outcome, result=Outbox(home, out, run.progress.note).deliver(outcome.result))
 
 
 @contextmanager

@@ -135,7 +135,12 @@ def rebuild(
             result = make(build, run, lock.request, folder, verifier=None)
             build.engine.remove(build.folder)
     identical = result.sha256 == lock.sha256
-    files = [] if identical else differing(lock.files, read_lock(result.lock).files)
+    # Other contents have another version, which is in some of the files' names.
+    then = Result(Path(lock.wheel), lock.sha256).version
+    now = {
+        name.replace(result.version, then): h for name, h in read_lock(result.lock).files.items()
+    }
+    files = [] if identical else differing(lock.files, now)
     return Rebuilt(result, identical, files, inputs)
 
 
@@ -168,6 +173,7 @@ def _with_locked_flags(plan: Plan, lock: Lock, progress: Progress) -> Plan:
     return msgspec.structs.replace(
         plan,
         dev_number=lock.inputs.dev_number,
+        serial=lock.inputs.serial,
         local_version=lock.inputs.local_version,
         bazel=BazelCall(locked.version, flags, locked.targets),
         configure=msgspec.structs.replace(plan.configure, env=env),

@@ -14,8 +14,15 @@ PROXIED_HOST = "dependencies.test"  # Only the proxy knows it.
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
+        self.server.headers = self.headers
         body = self.server.files.get(self.path)
         fault = self.server.faults.pop(0) if self.server.faults else None
+        if isinstance(fault, tuple):
+            self.send_response(fault[0])
+            for name, value in {**fault[1], "Content-Length": "0"}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            return
         if body is None or isinstance(fault, int):
             self.send_error(fault or 404)
             return
@@ -46,7 +53,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def file_server():
-    """Serves `files`, bytes or paths. Each of `faults` spoils one response: a status, or "cut"."""
+    """Serves `files`, bytes or paths.
+
+    Each of `faults` spoils one response: a status, a status with its headers, or "cut".
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.files, server.faults, server.requests = {}, [], []
         server.url = f"http://127.0.0.1:{server.server_port}"

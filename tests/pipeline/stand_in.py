@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import re
 import secrets
 import shutil
 import tarfile
@@ -60,6 +61,13 @@ def make_tree(folder, release="2.19.1"):
         if minor >= since:
             append(folder / name, text)
     return folder
+
+
+def unstamped(text):
+    """Without the recipe's revision and the hash, which end a version."""
+    plain, count = re.subn(r"\.\d+\.h[0-9a-f]{8}", "", str(text))
+    assert count, text
+    return plain
 
 
 def append(file, text):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from pipeline.servers import PROXIED_HOST, closed_port, tls_proxy
-from pipeline.stand_in import edit, make_tree, serve_dependency, snapshot
+from pipeline.stand_in import edit, make_tree, serve_dependency, snapshot, unstamped
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the flagship is for x86")
 
@@ -25,8 +25,10 @@ def check_wheel(result, name, version):
     wheel = Path(result["wheel"])
     assert hashlib.sha256(wheel.read_bytes()).hexdigest() == result["sha256"]
     stem, _, tag = wheel.stem.partition("-cp311-cp311-")
-    assert stem == f"{name}-{version}"
+    assert unstamped(stem) == f"{name}-{version}"
+    version = stem.partition("-")[2]
     # Neither style's own tag: the extension needs next to nothing of glibc.
+    tag = tag.rpartition(".")[2]
     assert tag.startswith("manylinux_2_") and tag.endswith("_x86_64")
     with zipfile.ZipFile(wheel) as archive:
         files = {member: archive.read(member) for member in archive.namelist()}
@@ -93,6 +95,9 @@ def test_build_pip_package_is_built_reused_and_rebuilt(build, facts_of, server, 
     changed = build(tree, engine=engine).json
     assert not changed["reused"]
     assert facts_of(changed)["edition"] == 2
+    old, new = Path(first["wheel"]), Path(changed["wheel"])
+    assert list(new.parent.glob("*.whl")) == [new] != [old]
+    assert (old.parent / "replaced" / old.name).is_file()
     assert inputs_of(changed)["source"]["digest"] != inputs["source"]["digest"]
     assert server.requests == ["/answer.tar.gz"]
 

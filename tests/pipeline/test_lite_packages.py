@@ -28,7 +28,7 @@ def test_lite_c_is_packed_for_pkg_config_and_then_tried(build, tree, tmp_path):
     assert "TfLiteModelCreateFromFile returned NULL" in failure["error"]
     with tarfile.open(re.search(r"kept as (\S+),", failure["fix"])[1]) as tar:
         tar.extractall(tmp_path)
-    top = tmp_path / "tensorflowlite_c-2.17.1+native-linux_x86_64"
+    (top,) = tmp_path.glob("tensorflowlite_c-2.17.1+native.*.h*-linux_x86_64")
     assert (top / "bin/label_image").is_file() and (top / "share/sboms/tfbuild.cdx.json").is_file()
 
     (tmp_path / "use.c").write_text(
@@ -53,7 +53,7 @@ def test_tune_counts_optimises_and_compares(build, tree, official_wheel, tmp_pat
     # Both wheels run the same interpreter, so which is faster is chance.
     lock = json.loads(Path(done.json["lock"]).read_text())
     assert (
-        ("+native.tuned-" in lock["wheel"]) == ("profile_data" in lock["inputs"]) == tuning["kept"]
+        ("+native.tuned." in lock["wheel"]) == ("profile_data" in lock["inputs"]) == tuning["kept"]
     )
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
-from pipeline.stand_in import hand_over, make_tree, serve_dependency
+from pipeline.stand_in import hand_over, make_tree, serve_dependency, unstamped
 
 pytestmark = [pytest.mark.slow, pytest.mark.docker]
 
@@ -58,8 +58,10 @@ def test_an_official_wheel_goes_from_configure_to_a_verdict_and_an_index(
     print(f"{release}: {megabytes:.0f} MB, {result['steps']}")
     assert 10 < megabytes < MOST_MEGABYTES
     assert result["verdict"] == "runs" and "It trains" in " ".join(result["reasons"])
-    stem, wheel = f"{project}-{release}+avx2.mkl", Path(result["wheel"])
-    assert wheel.name == f"{stem}-cp311-cp311-manylinux_2_{GLIBC[release]}_x86_64.whl"
+    wheel = Path(result["wheel"])
+    stem = wheel.name.partition("-cp311-cp311-")[0]
+    assert unstamped(stem) == f"{project}-{release}+avx2.mkl"
+    assert wheel.name.endswith(f"manylinux_2_{GLIBC[release]}_x86_64.whl")
     assert tfbuild("inspect", wheel, "--json").json["problems"] == []
 
     with zipfile.ZipFile(official) as before, zipfile.ZipFile(wheel) as after:
@@ -85,9 +87,11 @@ def test_an_official_wheel_goes_from_configure_to_a_verdict_and_an_index(
 
 
 def contents(wheel):
-    """Each file's checksum, but for the metadata, and with the version out of its folder's name."""
+    """Each file's checksum, but for the metadata and the CPU's check, and with no version."""
     return {
         re.sub(r"^[^/]*\.data/", "data/", member.filename): member.CRC
         for member in wheel.infolist()
-        if ".dist-info/" not in member.filename and not member.is_dir()
+        if ".dist-info/" not in member.filename
+        and not member.is_dir()
+        and member.filename not in ("tensorflow/__init__.py", "tensorflow/_tfbuild_cpu.py")
     }

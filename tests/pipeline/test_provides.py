@@ -8,6 +8,7 @@ import pytest
 from tfbuild.base.errors import InputError
 from tfbuild.base.home import Home
 from tfbuild.hardware.host import this_host
+from tfbuild.lockfile.delivery import Outbox
 from tfbuild.packages.provides import parse_provided, write_provided
 from tfbuild.plan.planner import make_plan
 from tfbuild.plan.profile_files import load_profile
@@ -35,7 +36,12 @@ def test_a_program_that_requires_it_installs_and_imports(plan, make, tmp_path, t
     code += "import ai_edge_litert.interpreter as two\nprint(one, two.Interpreter)"
     needs = f"{VERSIONED}Requires-Dist: ai-edge-litert{required}\n"
     make.wheel({"demo.py": code}, "py3-none-any", metadata=needs)
-    write_provided(parse_provided(text, plan()), plan(), tmp_path)
+    write_provided(
+        parse_provided(text, plan()),
+        plan(),
+        "2.14.1+avx2",
+        Outbox(Home(tmp_path / "home"), tmp_path, print),
+    )
 
     places = ["--no-index", f"--find-links={tmp_path}", f"--target={tmp_path}/site"]
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", *places, "demo"], check=True)

@@ -66,7 +66,9 @@ def test_cross_meets_pywrap_platforms_and_the_hosts_python(
     options = ("--source", tree, "--engine", "local", "--out", tmp_path, "--json")
     done = tfbuild("cross", "--target", "rpi3-64", *options)
     assert done.returncode == 0, done.stderr
-    assert re.search(r"/tflite_runtime-2.20.0\+rpi3.64-cp311-.*_aarch64.whl$", done.json["wheel"])
+    assert re.search(
+        r"/tflite_runtime-2.20.0\+rpi3.64\.\S+-cp311-.*_aarch64.whl$", done.json["wheel"]
+    )
     assert done.json["verdict"] == "runs" and "cortex-a53" in done.json["reasons"][0]
 
 
@@ -74,7 +76,7 @@ def test_cross_meets_pywrap_platforms_and_the_hosts_python(
 def test_a_release_candidate_is_not_called_final(build, tree_of):
     tree = tree_of("2.20.0")
     append(tree / ".bazelrc", 'build --repo_env=ML_WHEEL_VERSION_SUFFIX="-rc1"\n')
-    assert "-2.20.0rc1+avx2.mkl-" in build(tree).json["wheel"]
+    assert "-2.20.0rc1+avx2.mkl." in build(tree).json["wheel"]
 
 
 @pytest.mark.parametrize(

@@ -112,11 +112,6 @@ def read_hashes(path: Path) -> dict[str, str] | None:
         return None
 
 
-def copy_whole(source: Path, destination: Path) -> None:
-    with atomic(destination) as draft:
-        shutil.copyfile(source, draft)
-
-
 def lock_for(path: Path) -> FileLock:
     """Keeps two runs from making `path` at once."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -56,6 +56,7 @@ def _build(parameters: dict[str, Any], out: Path) -> None:
     from tfbuild.base.home import Home
     from tfbuild.base.network import go_offline
     from tfbuild.hardware.host import this_host
+    from tfbuild.lockfile.delivery import Outbox
     from tfbuild.packages.provides import parse_provided, write_provided
     from tfbuild.pipeline import build_wheel
     from tfbuild.sources.choice import with_source
@@ -74,7 +75,8 @@ def _build(parameters: dict[str, Any], out: Path) -> None:
         if choice:
             run.progress.note(choice)
         outcome = build_wheel(home, run, request, plan, parameters["engine"], out)
-        stand_in = write_provided(provided, outcome.plan, out) if provided else None
+        outbox, built = Outbox(home, out, run.progress.note), outcome.result.version
+        stand_in = write_provided(provided, outcome.plan, built, outbox) if provided else None
         result, verdict, summary = outcome.result, outcome.verdict, _summary(outcome, stand_in)
         if verdict.verdict == "unproven":
             run.progress.warn("The result is not proven to run. " + " ".join(verdict.reasons))

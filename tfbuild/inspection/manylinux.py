@@ -36,6 +36,12 @@ def platform_tag(inspection: Inspection) -> str:
     return f"linux_{arch}"
 
 
+def with_aliases(platform: str) -> list[str]:
+    """The tag, after any older name for it. pip before 20.3, as in RHEL 8, knows only those."""
+    arch, minor = parse_platform(platform)
+    return [*(f"{name}_{arch}" for name, its in _table().aliases.items() if its == minor), platform]
+
+
 def parse_platform(platform: str) -> tuple[str | None, int | None]:
     """A Linux platform tag's architecture, and the N of its promise to run on glibc 2.N."""
     if match := re.fullmatch(r"manylinux_2_(\d{1,4})_(.+)", platform):

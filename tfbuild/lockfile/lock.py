@@ -56,6 +56,7 @@ class Inputs(msgspec.Struct, kw_only=True, omit_defaults=True):
     tools: dict[str, Hashes]
     recipe: Hashes
     dev_number: int | None = None
+    serial: int | None = None
     profile_data: str | None = None  # The hash of the file beside a tuned wheel's lock.
     outside: Hashes = {}  # Files of this machine that a link or a flag names.
     hidden: str | None = None  # See `hidden_digest`.

@@ -14,12 +14,12 @@ from tfbuild.plan.model import Plan
 
 # By their folders. A package's own files are named in its row.
 _FOR_EVERY_RESULT = {
-    "templates": ("toolchain/*",),
+    "templates": ("toolchain/*", "cpu_check.py.j2"),
     "scripts": ("link_inputs.py",),
-    "packages": ("sbom.py", "writer.py"),
+    "packages": ("cpu_check.py", "sbom.py", "versions.py", "writer.py"),
     "steps": ("package.py",),
     "inspection": ("manylinux.py",),
-    "data": ("manylinux.toml",),
+    "data": ("cpu_bits.toml", "manylinux.toml"),
 }
 
 

@@ -30,6 +30,8 @@ def provenance_of(lock: Lock, run: Run) -> dict[str, Any]:
                     "source": source,
                     "patches": inputs.patches,
                     "image": lock.request.image,
+                    "flex": inputs.flex,
+                    "tuned": inputs.profile_data is not None,
                 },
                 "internalParameters": {
                     "engine": inputs.engine,

@@ -1,25 +1,15 @@
 """Finished wheels, kept by the inputs that decide them."""
 
-import os
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfbuild.base.errors import writing_to
-from tfbuild.base.files import (
-    atomic,
-    copy_whole,
-    digest_of,
-    lock_for,
-    read_hashes,
-    sha256_of,
-    write_json,
-)
+from tfbuild.base.files import digest_of, read_hashes, sha256_of, write_json
 from tfbuild.base.home import Home
 from tfbuild.base.text import as_utf8
 from tfbuild.lockfile.lock import FORMAT, Inputs, read_lock
 
 LOCK_SUFFIX = ".lock.json"
+PROVENANCE_SUFFIX = ".intoto.json"
 PROFILE_DATA_SUFFIX = ".profile.tar.gz"
 _CONTENTS = "contents.json"
 
@@ -30,12 +20,16 @@ class Result:
     sha256: str
 
     @property
+    def version(self) -> str:
+        return [*self.wheel.name.split("-"), ""][1]
+
+    @property
     def lock(self) -> Path:
         return self._beside(LOCK_SUFFIX)
 
     @property
     def provenance(self) -> Path:
-        return self._beside(".intoto.json")
+        return self._beside(PROVENANCE_SUFFIX)
 
     @property
     def profile_data(self) -> Path:
@@ -74,20 +68,3 @@ def finished(folder: Path) -> Result | None:
 def _hashes_in(folder: Path) -> dict[str, str]:
     files = set(filter(Path.is_file, folder.rglob("*"))) - {folder / _CONTENTS}
     return {as_utf8(str(file.relative_to(folder))): sha256_of(file) for file in sorted(files)}
-
-
-def deliver(home: Home, result: Result, out: Path) -> Result:
-    """The wheel comes last, so that it is never there without its lock."""
-    delivered = Result(out / result.wheel.name, result.sha256)
-    place = os.fsencode(delivered.wheel.resolve()).hex()
-    with lock_for(home.path / "locks" / f"out-{digest_of(place)[:16]}"), writing_to(out):
-        if result.kept.is_dir():
-            shutil.rmtree(delivered.kept, ignore_errors=True)
-            with atomic(delivered.kept) as draft:
-                shutil.copytree(result.kept, draft)
-        # Copied before anything is replaced, since this is where a disk fills.
-        with atomic(delivered.wheel) as draft:
-            shutil.copyfile(result.wheel, draft)
-            for file in result.companions:
-                copy_whole(file, out / file.name)
-    return delivered

@@ -3,7 +3,8 @@
 import shutil
 from pathlib import Path
 
-from tfbuild.packages.writer import version_of, write_metadata, write_wheel
+from tfbuild.packages.versions import version_of
+from tfbuild.packages.writer import write_metadata, write_wheel
 from tfbuild.plan.model import Plan
 from tfbuild.sources.source import Source
 

@@ -7,7 +7,7 @@ import tarfile
 from pathlib import Path
 
 from tfbuild.base.render import render
-from tfbuild.packages.writer import version_of
+from tfbuild.packages.versions import stamp
 from tfbuild.plan.model import Plan
 from tfbuild.sources.source import Source
 
@@ -32,7 +32,7 @@ _BUILD_FILES = {
 
 
 def pack(plan: Plan, source: Source, collected: Path, destination: Path) -> Path:
-    top = collected / f"{plan.wheel_name}-{version_of(plan)}-linux_{plan.profile.arch}"
+    top = collected / "contents"
 
     def place(path: str) -> Path:
         (top / path).parent.mkdir(parents=True, exist_ok=True)
@@ -46,12 +46,13 @@ def pack(plan: Plan, source: Source, collected: Path, destination: Path) -> Path
         shutil.copyfile(source.locate(header), place(f"include/{header}"))
     for name, folder in _BUILD_FILES.items():
         place(f"{folder}/{name}").write_text(render(f"lite/{name}.j2", plan=plan))
-    archive = destination / f"{top.name}.tar.gz"
+    name = f"{plan.wheel_name}-{stamp(plan, top)}-linux_{plan.profile.arch}"
+    archive = destination / f"{name}.tar.gz"
     with (
         gzip.GzipFile(archive, "wb", mtime=0) as compressed,
         tarfile.open(fileobj=compressed, mode="w") as tar,
     ):
-        tar.add(top, top.name, filter=_anonymous)
+        tar.add(top, name, filter=_anonymous)
     return archive
 
 

@@ -5,8 +5,10 @@ from typing import Any
 from urllib.parse import quote
 
 import msgspec
+from packaging.utils import canonicalize_name
 
-from tfbuild.packages.writer import version_of
+from tfbuild.base.files import digest_of, sha256_of
+from tfbuild.packages.versions import version_of
 from tfbuild.plan.model import Plan
 from tfbuild.sources.source import Source
 
@@ -14,6 +16,7 @@ SBOM = "sboms/tfbuild.cdx.json"
 _PYTHON_HEADERS = "local_config_python"
 # Bazel's own repositories, and the one that --flex makes of TensorFlow's files.
 _NOT_OTHERS = ("bazel_tools", "local_config_cc", "tensorflow_core")
+_C_SUFFIXES = (".c", ".cc", ".h")
 
 Component = dict[str, Any]
 
@@ -42,19 +45,29 @@ def bill_of_materials(plan: Plan, source: Source, linked: Linked) -> dict[str, A
         tensorflow,
         *(_of(name, plan, linked) for name in linked.repositories if name not in _NOT_OTHERS),
         *(_component(f"lib{name}") for name in linked.static),
+        *_own_code(plan),
     ]
-    whole = {"type": "library", "bom-ref": "result", "name": plan.wheel_name}
+    whole = _component(plan.wheel_name, version_of(plan)) | {"bom-ref": "result"}
+    if plan.package.imports:
+        whole["purl"] = f"pkg:pypi/{canonicalize_name(plan.wheel_name)}@{quote(version_of(plan))}"
     return {
         "bomFormat": "CycloneDX",
         "specVersion": "1.6",
         "version": 1,
         "metadata": {
             "tools": {"components": [{"type": "application", "name": "tfbuild"}]},
-            "component": whole | {"version": version_of(plan)},
+            "component": whole,
         },
         "components": components,
         "dependencies": [{"ref": "result", "dependsOn": [row["bom-ref"] for row in components]}],
     }
+
+
+def _own_code(plan: Plan) -> list[Component]:
+    """The C and C++ that the recipe brings."""
+    files = {place: file for place, file in plan.own_files.items() if file.suffix in _C_SUFFIXES}
+    digest = digest_of({place: sha256_of(file) for place, file in files.items()})
+    return [_component(f"tfbuild-{plan.recipe.name}", sha256=digest)] if files else []
 
 
 def _of(repository: str, plan: Plan, linked: Linked) -> Component:
@@ -65,7 +78,11 @@ def _of(repository: str, plan: Plan, linked: Linked) -> Component:
             version = re.split("-" if row.file.endswith(".whl") else r"_|\.orig\.", row.file)[1]
             sha256 = row.hash_for(plan.arch.debian)
             component = _component(row.package or row.title, version, row.license, sha256)
-            return component | {"bom-ref": row.title or row.package}
+            changes = [*row.patches, *filter(None, [row.script])]
+            notes = f"Changed by tfbuild's {', '.join(changes)}."
+            pedigree = {"patches": [{"type": "unofficial"} for _ in changes], "notes": notes}
+            component["bom-ref"] = row.title or row.package
+            return component | ({"pedigree": pedigree} if changes else {})
     download = linked.downloads.get(repository, Download("", []))
     places = [{"type": "distribution", "url": url} for url in download.urls]
     component = _component(repository, sha256=download.sha256)

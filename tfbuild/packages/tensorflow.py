@@ -9,7 +9,8 @@ from packaging.version import Version
 
 from tfbuild.base.errors import BuildError
 from tfbuild.inspection.archive import extract_wheel
-from tfbuild.packages.writer import dist_info_of, python_tags, version_of, write_wheel
+from tfbuild.packages.versions import version_of
+from tfbuild.packages.writer import dist_info_of, python_tags, write_wheel
 from tfbuild.plan.model import Plan
 from tfbuild.sources.source import Source
 

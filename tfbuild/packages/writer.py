@@ -7,21 +7,15 @@ import io
 import zipfile
 from pathlib import Path
 
-from packaging.version import Version
-
 from tfbuild.base.errors import BuildError
 from tfbuild.base.render import render
 from tfbuild.inspection import inspect_wheel, platform_tag
+from tfbuild.inspection.manylinux import with_aliases
+from tfbuild.packages.cpu_check import add_cpu_check
+from tfbuild.packages.versions import stamp, version_of
 from tfbuild.plan.model import Plan
 
 _DATE = (1980, 1, 1, 0, 0, 0)  # The earliest that a zip can hold.
-
-
-def version_of(plan: Plan) -> str:
-    if plan.dev_number is None:
-        return f"{plan.tensorflow}+{plan.local_version}"
-    # Without any rc, or a branch's 2.20.0rc1 would sort after the 2.20.0 that it becomes.
-    return f"{Version(plan.tensorflow).base_version}.dev{plan.dev_number}+{plan.local_version}"
 
 
 def dist_info_of(plan: Plan) -> str:
@@ -47,7 +41,17 @@ def write_metadata(plan: Plan, collected: Path, template: str) -> None:
 
 def write_wheel(plan: Plan, contents: Path, destination: Path) -> Path:
     """`contents` holds everything but the WHEEL and RECORD files."""
-    draft = _zip(plan, contents, destination, f"linux_{plan.profile.arch}", zipfile.ZIP_STORED)
+    add_cpu_check(plan, contents)
+    stem = f"{plan.wheel_name}-{stamp(plan, contents)}"
+
+    def zipped(platforms: list[str], compression: int) -> Path:
+        python = python_tags(plan.python)
+        wheel = destination / f"{stem}-{python}-{'.'.join(platforms)}.whl"
+        tags = [f"{python}-{platform}" for platform in platforms]
+        zip_wheel(contents, wheel, f"{stem}.dist-info", tags, compression)
+        return wheel
+
+    draft = zipped([f"linux_{plan.profile.arch}"], zipfile.ZIP_STORED)
     found = inspect_wheel(draft, instructions=False)
     draft.unlink()
     if found.arch != plan.profile.arch:
@@ -56,21 +60,17 @@ def write_wheel(plan: Plan, contents: Path, destination: Path) -> Path:
             f"and the profile is for {plan.profile.arch}.",
             "Check the profile's bazel_flags and the source.",
         )
-    return _zip(plan, contents, destination, platform_tag(found), zipfile.ZIP_DEFLATED)
+    return zipped(with_aliases(platform_tag(found)), zipfile.ZIP_DEFLATED)
 
 
-def _zip(plan: Plan, contents: Path, destination: Path, platform: str, compression: int) -> Path:
-    tag = f"{python_tags(plan.python)}-{platform}"
-    wheel = destination / f"{plan.wheel_name}-{version_of(plan)}-{tag}.whl"
-    zip_wheel(contents, wheel, dist_info_of(plan), tag, compression)
-    return wheel
-
-
-def zip_wheel(contents: Path, wheel: Path, dist_info: str, tag: str, compression: int) -> None:
+def zip_wheel(
+    contents: Path, wheel: Path, dist_info: str, tags: list[str], compression: int
+) -> None:
     """Add the WHEEL and RECORD files, and zip with no trace of the time or the user."""
-    is_pure = str(tag.endswith("-any")).lower()
+    is_pure = str(tags[0].endswith("-any")).lower()
     (contents / dist_info / "WHEEL").write_text(
-        f"Wheel-Version: 1.0\nGenerator: tfbuild\nRoot-Is-Purelib: {is_pure}\nTag: {tag}\n"
+        f"Wheel-Version: 1.0\nGenerator: tfbuild\nRoot-Is-Purelib: {is_pure}\n"
+        + "".join(f"Tag: {tag}\n" for tag in tags)
     )
     record_name = f"{dist_info}/RECORD"
     names = {str(path.relative_to(contents)) for path in contents.rglob("*") if path.is_file()}

@@ -62,6 +62,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     system: System | None  # None is the build machine's own.
     tensorflow: str
     python: str
+    oldest_python: str  # That this release has wheels for.
     numpy: str
     wheel_name: str
     local_version: str
@@ -76,6 +77,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     warnings: tuple[str, ...]
     unproven: tuple[str, ...]  # The warnings which say that this recipe was never compiled.
     dev_number: int | None = None  # For a night's build of a moving branch.
+    serial: int | None = None  # For a night's build that replaces another of its version.
 
     @property
     def arch(self) -> Architecture:

@@ -88,13 +88,13 @@ class Component(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
 
 class Recipe(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     name: str = ""
+    revision: int = 1
     packages: tuple[str, ...] = ()
     components: tuple[Component, ...] = ()
     source: str = ""
     default: bool = False
     pinned_compiler: bool = False
     pinned_family: str = ""
-    actions: int = 0
     flex: bool = False
     custom_operators: tuple[str, ...] = ()
     release: dict[str, Any] = {}

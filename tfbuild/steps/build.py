@@ -85,7 +85,6 @@ class Build:
         """Everything that decides the result's bytes."""
         plan, source, origin = self.plan, self.source, self.plan.source
         tools = {"bazel": self.tools.bazel, "python": self.tools.python, **self.tools.parts}
-        always: dict[str, dict[str, str]] = {"cross_compiler": {}, "cross_python": {}}
         inputs = Inputs(
             package=plan.package.name,
             tensorflow=plan.tensorflow,
@@ -101,9 +100,10 @@ class Build:
             keep=plan.profile.keep,
             engine=self.engine.name,
             toolchain=self.tools.compiler.identity,
-            tools=always | {name: tool.packages for name, tool in tools.items()},
+            tools={name: tool.packages for name, tool in tools.items()},
             recipe=recipe_hashes(plan),
             dev_number=plan.dev_number,
+            serial=plan.serial,
             profile_data=sha256_of(self.counts) if self.counts else None,
             outside=self.outside,
             hidden=hidden_digest(plan),

@@ -19,6 +19,7 @@ _KEPT_BYTES = 1 << 18
 _EVENT = re.compile(r"^tfbuild-event (.*)", re.M)
 # TensorFlow aborts with this before it can meet the instruction.
 _GUARD = re.compile(r"compiled to use (\S+) instructions, but these aren't available")
+_OWN_GUARD = re.compile(r"This wheel needs a CPU with (.+?), which this one lacks")
 
 
 class Event(msgspec.Struct):
@@ -48,6 +49,8 @@ class Trial:
                 code = bytes.fromhex(event.code)
                 trapped = crypto.trapped(code) if arch == "aarch64" else []
                 return trapped or features_of(arch, code, event.thumb), event.text
+        if guard := _OWN_GUARD.search(self.output):
+            return guard[1].split(", "), "the wheel"
         if guard := _GUARD.search(self.output):
             name = guard[1].lower()
             return list(known_x86_features([name]) or [name]), "libtensorflow_framework.so"
