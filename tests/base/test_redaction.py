@@ -23,7 +23,12 @@ HIDES = {
     "with url: /a?token=x (Caused": "with url: /a?token=hidden (Caused",
     "https://h.test/t/ab-12345678/channel": "https://h.test/t/hidden/channel",
     "--remote_header=Authorization=Bearer abc": "--remote_header=Authorization=hidden",
-    "--bes_header=Key=Bearer it's --jobs=2": "--bes_header=Key=hidden --jobs=2",
+    "--bes_header=Key=Bearer it's --jobs=2": "--bes_header=Key=hidden",
+    "--remote_header=Key:abc==": "--remote_header=hidden",
+    "--remote_header Key=abc": "--remote_header hidden",
+    "--remote_header=abc=": "--remote_header=hidden",
+    """--remote_header=Key="a" 'b' c\nnext""": "--remote_header=Key=hidden\nnext",
+    """["--remote_header", "Key=abc"]""": '["--remote_header"hidden',
     'build "--remote_header=Key=a\\"b"\nbuild': 'build "--remote_header=Key=hidden"\nbuild',
 }
 

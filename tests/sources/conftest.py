@@ -3,7 +3,7 @@ import os
 import pytest
 from pipeline.stand_in import make_tree
 
-from tfbuild.base import download
+from tfbuild.base import transfer
 from tfbuild.base.home import Home
 from tfbuild.plan.origin import parse_origin
 from tfbuild.sources.fetch import fetch_source
@@ -15,7 +15,7 @@ def plain_network(monkeypatch):
     for name in list(os.environ):
         if name.lower().endswith("_proxy") or name in ("TFBUILD_ALTERNATIVES", "TFBUILD_CA_BUNDLE"):
             monkeypatch.delenv(name)
-    monkeypatch.setattr(download, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(transfer, "PAUSE_SECONDS", 0)
 
 
 @pytest.fixture

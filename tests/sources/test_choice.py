@@ -5,7 +5,7 @@ import socket
 import pytest
 from pipeline.servers import closed_port
 
-from tfbuild.base import download
+from tfbuild.base import download, transfer
 from tfbuild.base.home import Home
 from tfbuild.hardware.host import this_host
 from tfbuild.plan import tables
@@ -44,7 +44,7 @@ def test_a_server_that_answers_is_a_route(choose, server, fault):
 
 
 def test_a_time_out_is_no_reason_to_change(choose, monkeypatch):
-    monkeypatch.setattr(download, "SILENCE_SECONDS", 0.1)
+    monkeypatch.setattr(transfer, "SILENCE_SECONDS", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         assert choose(f"http://127.0.0.1:{silent.getsockname()[1]}") is None
 
@@ -61,7 +61,9 @@ def test_a_copy_elsewhere_is_a_route(choose, tmp_path, monkeypatch):
         assert choose(down) == "debian"
         (tmp_path / ARCHIVE).write_text("source")
         assert choose(down) is None
-        download.download(Home.find(), ARCHIVE, [f"{down}/archive/refs/tags/{ARCHIVE}"])
+        download.download(
+            Home.find(), ARCHIVE, [f"{down}/archive/refs/tags/{ARCHIVE}"], name_is_unique=True
+        )
         (tmp_path / ARCHIVE).unlink()
         assert choose(down) is None  # The cache has it now.
 

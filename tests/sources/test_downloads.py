@@ -2,15 +2,21 @@
 
 import hashlib
 import shutil
+import socket
 import ssl
+import threading
 
 import pytest
 from pipeline.servers import PROXIED_HOST, closed_port, tls_proxy
 from pipeline.stand_in import archive_of
 
-from tfbuild.base import network
-from tfbuild.base.download import NotFoundError, UnreachableError
-from tfbuild.base.errors import InputError
+from tfbuild.base import network, transfer
+from tfbuild.base.download import NotFoundError, UnreachableError, download
+from tfbuild.base.errors import InputError, MachineError
+from tfbuild.debian.pins import Pinned, archive_file
+from tfbuild.plan.platforms import architecture
+from tfbuild.runs.progress import Progress
+from tfbuild.toolchains import bazel
 
 
 @pytest.fixture
@@ -87,7 +93,7 @@ def test_a_missing_file_is_bad_input_and_its_password_is_not_shown(fetch, server
 
 
 @pytest.mark.parametrize(
-    ("ref", "tag"), [("2.19.1", "v2.19.1"), ("v2.19", "v2.19.1"), ("2.19.0rc1", "v2.19.0-rc1")]
+    ("ref", "tag"), [("2.19.1", "v2.19.1"), ("v2.19", "v2.19.1"), ("2.19.1rc1", "v2.19.1-rc1")]
 )
 def test_an_upstream_version_is_its_tags_archive(fetch, server, data, monkeypatch, ref, tag):
     monkeypatch.setenv("TFBUILD_UPSTREAM", f"{server.url}/mirror/")
@@ -109,13 +115,15 @@ def test_alternatives_are_tried_in_order(fetch, server, data, sha256, tmp_path, 
 def test_a_login_page_gives_way_to_an_alternative(fetch, server, url, sha256, monkeypatch):
     server.files["/portal/tf.tar.gz"] = b"<html>Please sign in</html>"
     monkeypatch.setenv("TFBUILD_ALTERNATIVES", server.url)
-    assert fetch(f"{server.url}/portal/tf.tar.gz").digest == sha256
+    with pytest.raises(UnreachableError, match=r"(?s)web page.*sign in.*#sha256=HASH"):
+        fetch(f"{server.url}/portal/tf.tar.gz")
+    assert fetch(f"{server.url}/portal/tf.tar.gz#sha256={sha256}").digest == sha256
 
 
 def test_every_location_that_failed_is_listed(fetch, server, monkeypatch):
     monkeypatch.setenv("TFBUILD_ALTERNATIVES", server.url)
     with closed_port() as down, pytest.raises(UnreachableError) as raised:
-        fetch(f"{down}/tf.tar.gz")
+        fetch(f"{down}/tf.tar.gz#sha256={'0' * 64}")
     assert f"{down}/tf.tar.gz: no connection" in raised.value.cause
     assert f"{server.url}/tf.tar.gz: HTTP 404" in raised.value.cause
 
@@ -156,3 +164,106 @@ def test_a_bad_bundle_names_its_variable(tmp_path, monkeypatch, content, cause):
     with pytest.raises(InputError, match=cause) as raised:
         network.certificates()
     assert "TFBUILD_CA_BUNDLE" in raised.value.cause
+
+
+def test_a_file_of_another_version_is_not_built(fetch, data, tmp_path, monkeypatch):
+    (tmp_path / "v2.17.1.tar.gz").write_bytes(data)
+    monkeypatch.setenv("TFBUILD_ALTERNATIVES", "~")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with pytest.raises(InputError, match=r"holds TensorFlow 2\.19\.1, and not 2\.17\.1"):
+        fetch(None, "2.17.1")
+    (tmp_path / "v2.17.1.tar.gz").rename(tmp_path / "v2.19.1.tar.gz")
+    assert fetch(None, "2.19.1").facts().version == "2.19.1"
+
+
+def test_a_name_alone_does_not_choose_an_alternative(fetch, server, data, tmp_path, monkeypatch):
+    (tmp_path / "main.tar.gz").write_bytes(data)
+    monkeypatch.setenv("TFBUILD_ALTERNATIVES", str(tmp_path))
+    with pytest.raises(NotFoundError, match="#sha256=HASH"):
+        fetch(f"{server.url}/someones/main.tar.gz")
+
+
+@pytest.mark.parametrize(
+    ("status", "remedy"), [(401, "Put a login"), (429, "limits how much"), (500, "in trouble")]
+)
+def test_each_status_has_its_own_remedy(fetch, server, url, status, remedy):
+    server.faults += [status] * 3
+    with pytest.raises(UnreachableError, match=remedy):
+        fetch(url)
+
+
+def test_a_server_may_ask_for_a_pause(fetch, server, url, sha256, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("time.sleep", pauses.append)
+    server.faults.append((429, {"Retry-After": "7"}))
+    assert fetch(url).digest == sha256 and 7 in pauses
+
+
+@pytest.mark.parametrize("target", ["http://[", "http://127.0.0.1:99999999/", "ftp://x/"])
+def test_a_bad_redirect(fetch, server, url, target):
+    server.faults.append((302, {"Location": target}))
+    with pytest.raises(UnreachableError, match="bad address"):
+        fetch(url)
+
+
+def test_a_handshake_that_breaks_off_is_tried_again(fetch):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(10)
+        calls = []
+
+        def hang_up():
+            for _ in range(transfer.ATTEMPTS):
+                with listener.accept()[0] as connection:
+                    calls.append(connection.recv(1 << 16))
+
+        threading.Thread(target=hang_up, daemon=True).start()
+        with pytest.raises(UnreachableError, match="handshake broke off"):
+            fetch(f"https://127.0.0.1:{listener.getsockname()[1]}/tf.tar.gz")
+    assert len(calls) == transfer.ATTEMPTS
+
+
+def test_a_slow_download_shows_its_progress(fetch, url, tmp_path, monkeypatch):
+    monkeypatch.setattr(transfer, "TELL_SECONDS", 0)
+    progress = Progress(tmp_path / "log")
+    with progress.step("fetch"):
+        fetch(url)
+    assert "Downloading tf.tar.gz: " in progress.log.read_text()
+
+
+def test_a_mirrors_wrong_bytes_get_a_remedy_that_can_be_followed(home, url):
+    with pytest.raises(InputError, match="Name another mirror") as raised:
+        download(home, "tf.tar.gz", [url], "0" * 64)
+    assert "--source" not in str(raised.value)
+
+
+def test_debians_archive_of_ended_releases_is_tried(home, server, data, sha256, monkeypatch):
+    monkeypatch.setenv("TFBUILD_DEBIAN_MIRROR", f"{server.url}/debian")
+    server.faults += [429] * 6
+    with pytest.raises(UnreachableError, match="TFBUILD_DEBIAN_MIRROR"):
+        archive_file(home, "a.deb", Pinned("a/a", sha256, "0"))
+    server.files["/debian-archive/debian/pool/main/a/a/a.deb"] = data
+    assert archive_file(home, "a.deb", Pinned("a/a", sha256, "0")).read_bytes() == data
+
+
+def test_neither_a_page_nor_another_build_stands_for_bazel(home, server, monkeypatch):
+    for name in ("TFBUILD_CONDA_CHANNEL", "TFBUILD_BAZEL_RELEASES"):
+        monkeypatch.setenv(name, server.url)
+    x86, release = architecture("x86_64"), "/6.5.0/bazel-6.5.0-linux-x86_64"
+    server.files[release] = b"\x7fELF"
+    with pytest.raises(MachineError, match="whole mirror"):
+        bazel.obtain_bazel(home, "6.5.0", x86)
+    assert release not in server.requests
+    for page in (b"<!DOCTYPE html>", b"Please sign in"):
+        server.files[release] = page
+        with pytest.raises((UnreachableError, InputError), match=r"web page|not a program"):
+            bazel._official(home, "6.5.0", x86)
+    server.files[release] = b"\x7fELF"
+    assert (bazel._official(home, "6.5.0", x86).folder / "bin/bazel").read_bytes() == b"\x7fELF"
+
+
+@pytest.mark.parametrize("name", ["TFBUILD_UPSTREAM", "TFBUILD_ALTERNATIVES"])
+def test_a_login_with_no_scheme_is_refused_unseen(fetch, monkeypatch, name):
+    monkeypatch.setenv(name, "me:s3cret@mirror.test/a")
+    with pytest.raises(InputError, match="no scheme") as raised:
+        fetch(None, "2.19.1")
+    assert "s3cret" not in str(raised.value)

@@ -1,5 +1,6 @@
 """Sources that are git repositories or folders, and how --source is read."""
 
+import base64
 import os
 import subprocess
 import time
@@ -7,6 +8,7 @@ import time
 import pytest
 from pipeline.stand_in import edit, snapshot
 
+from tfbuild.base.download import UnreachableError
 from tfbuild.base.errors import InputError
 from tfbuild.plan.origin import parse_origin
 from tfbuild.runs.progress import Progress
@@ -176,3 +178,13 @@ def test_damage_to_a_cached_source_shows(fetch, home, tree, commits):
     assert folder.is_intact(home, root)
     edit(root / "tensorflow/native.c", "EDITION 2", "EDITION 5")
     assert not folder.is_intact(home, root)
+
+
+def test_a_login_reaches_the_server_and_no_command_line(fetch, server, tmp_path, monkeypatch):
+    trace = tmp_path / "trace"
+    monkeypatch.setenv("GIT_TRACE", str(trace))  # Lists each program that git starts.
+    server.faults.append((401, {"WWW-Authenticate": 'Basic realm="git"'}))
+    with pytest.raises(UnreachableError):
+        fetch(server.url.replace("://", "://me:s3cret%2F$x@") + "/tf.git")
+    assert server.headers["Authorization"] == f"Basic {base64.b64encode(b'me:s3cret/$x').decode()}"
+    assert "remote-http" in trace.read_text() and "s3cret" not in trace.read_text()

@@ -5,6 +5,7 @@ import os
 import pytest
 from pipeline.stand_in import snapshot
 
+from tfbuild.base import assets
 from tfbuild.base.errors import InputError
 from tfbuild.hardware.host import this_host
 from tfbuild.plan.planner import make_plan
@@ -138,3 +139,26 @@ def test_a_change_that_the_debian_source_would_lose(patched, home):
     plan = make_plan(Request(profile=load_profile("avx2"), package="lite"), this_host(home))
     with pytest.raises(InputError, match="changes WORKSPACE"):
         with_dependencies(home, source, plan)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (f"--- a/{FILE}\n+++ b/{FILE}\n@@ -7,0 +8 @@\n+#define MORE 1\n", "no context"),
+        (PATCH + "Only in b/tensorflow: new.c\n", "without its contents"),
+        (PATCH + "Binary files a/x.bin and b/x.bin differ\n", "leaves out"),
+        (PATCH + "".join(f"  {line}" for line in new_file("b/c").splitlines(True)), "indented"),
+        (PATCH + "+#define FORGOTTEN 1\n", "past the end"),
+    ],
+)
+def test_a_part_that_git_would_skip_or_misplace_is_refused(tmp_path, text, said):
+    (tmp_path / "a.patch").write_text(text)
+    with pytest.raises(InputError, match=said):
+        check_readable([tmp_path / "a.patch"])
+
+
+def test_our_own_patches_and_a_mailed_one_are_whole(tmp_path):
+    (tmp_path / "a.patch").write_text(f"Subject: A\n\n- one\n---\n{PATCH}-- \n2.39.5\n")
+    ours = list(assets.folder("recipes").rglob("*.patch"))
+    check_readable([tmp_path / "a.patch", *ours])
+    assert len(ours) > 20

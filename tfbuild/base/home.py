@@ -67,16 +67,16 @@ class Home:
     def recall(self, subject: str, shape: type[Value]) -> Value | None:
         """What `remember` stored. A damaged note counts as none."""
         try:
-            note = msgspec.json.decode(self._note(subject).read_bytes())
+            note = msgspec.json.decode(self.note(subject).read_bytes())
             return msgspec.convert(note["value"], shape) if note["format"] == NOTE_FORMAT else None
         except (OSError, msgspec.MsgspecError, KeyError, TypeError):
             return None
 
     def remember(self, subject: str, value: Value) -> Value:
-        write_json(self._note(subject), {"format": NOTE_FORMAT, "value": value})
+        write_json(self.note(subject), {"format": NOTE_FORMAT, "value": value})
         return value
 
-    def _note(self, subject: str) -> Path:
+    def note(self, subject: str) -> Path:
         kind = subject.partition(" ")[0]
         return self.path / "notes" / f"{kind}-{digest_of(subject)[:24]}.json"
 

@@ -49,6 +49,20 @@ def refuse_offline(what: str) -> None:
         )
 
 
+def places_in(variable: str, separator: str | None = None) -> list[str]:
+    """The URLs or folders in a setting."""
+    text = os.environ.get(variable, "")
+    places = [place.strip() for place in (text.split(separator) if separator else [text])]
+    # Without a scheme, no one could tell which part is the password, and leave that out of a log.
+    if any(re.match(r"(?![a-z+]+://|[/~.]|git@).*@", place, re.I) for place in places):
+        raise InputError(f"{variable} has an address with no scheme.", "Start it with https://.")
+    return [os.path.expanduser(place) for place in places if place]
+
+
+def place_in(variable: str, default: str) -> str:
+    return next(iter(places_in(variable)), default).rstrip("/")
+
+
 def proxy_environment() -> dict[str, str]:
     environment = {}
     for name in _PROXY_VARIABLES:

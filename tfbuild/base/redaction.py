@@ -26,8 +26,12 @@ _LOGIN = re.compile(
 _QUERY = re.compile(r"""(://[^\s?"'<>]{0,2000}\?|\?(?=[\w.%-]+=))([^\s"'<>#\\]*[\w%=/+~-])""")
 _PARAMETER = re.compile(r"(^|&(?:amp;)?)([\w.%-]+=(?=[^=&]))?[^&]+")
 _CHANNEL_TOKEN = re.compile(r"(://[^/\s]+/t/)[\w-]{8,}(?=/)")  # As conda's servers take one.
-# The value may hold spaces, as in `Bearer TOKEN`. The next flag or a closing quote ends it.
-_HEADER = re.compile(r"""(--\w+_header=[\w-]+=)(?:(?! ["']?--|["'](?:[\s,.\]]|$)).)+""")
+# A value may hold spaces and quotes, so all the rest of the line goes. A plain NAME= stays.
+_HEADER = re.compile(
+    r"""(--\w+_header(?:=[\w-]++=(?!=|$)|[^\w\n])?+)(?!hidden(?:$|["'<&]))(?<!_header)"""
+    r""".+?(?=["']?$)""",
+    re.M,
+)
 
 
 def redacted(text: str) -> str:
@@ -37,7 +41,7 @@ def redacted(text: str) -> str:
         text = _CHANNEL_TOKEN.sub(rf"\1{HIDDEN}", without_login(text))
     if "?" in text:
         text = _QUERY.sub(lambda query: query[1] + _PARAMETER.sub(_parameter, query[2]), text)
-    return _HEADER.sub(rf"\1{HIDDEN}", text) if "_header=" in text else text
+    return _HEADER.sub(rf"\1{HIDDEN}", text) if "_header" in text else text
 
 
 def without_login(text: str) -> str:

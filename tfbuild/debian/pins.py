@@ -8,7 +8,7 @@ from urllib.parse import quote
 import msgspec
 
 from tfbuild.base import assets
-from tfbuild.base.download import NotFoundError, cached, download, keep
+from tfbuild.base.download import NotFoundError, UnreachableError, cached, download, keep
 from tfbuild.base.errors import MachineError
 from tfbuild.base.files import sha256_of
 from tfbuild.base.home import Home
@@ -63,9 +63,12 @@ def archive_file(home: Home, name: str, pin: Pinned) -> Path:
     """From the cache, the mirror or an alternative, and else from the snapshot archive."""
     if file := cached(home, pin.sha256):
         return file
-    urls = []
+    urls: list[str] = []
     with suppress(MachineError):  # The machine has no mirror.
-        urls.append(f"{debian_mirror()}/pool/main/{pin.folder}/{quote(name)}")
+        tops = [mirror := debian_mirror()]
+        if mirror.endswith("/debian"):  # Many keep the releases that have ended beside it.
+            tops.append(f"{mirror}-archive/debian")
+        urls = [f"{top}/pool/main/{pin.folder}/{quote(name)}" for top in tops]
     snapshot = f"{snapshot_archive()}/file/{pin.sha1}"
     try:
         return download(home, name, urls, pin.sha256, last_resort=snapshot)
@@ -75,3 +78,6 @@ def archive_file(home: Home, name: str, pin: Pinned) -> Path:
             "Check TFBUILD_DEBIAN_MIRROR and TFBUILD_DEBIAN_SNAPSHOT, or set TFBUILD_ALTERNATIVES "
             "to a folder that holds the file.",
         ) from None
+    except UnreachableError as error:
+        mirror = "Set TFBUILD_DEBIAN_MIRROR to a Debian mirror that this machine reaches."
+        raise UnreachableError(error.cause, f"{mirror} {error.remedy}") from None

@@ -1,6 +1,5 @@
 """Do the servers that a first build needs give their files? None is fatal: a cache may do."""
 
-import os
 import re
 import tempfile
 import threading
@@ -59,7 +58,7 @@ def _conda() -> Place:
 
 
 def _upstream() -> Place:
-    address = os.environ.get("TFBUILD_UPSTREAM", UPSTREAM)
+    address = network.place_in("TFBUILD_UPSTREAM", UPSTREAM)
     # A folder may be a git repository, with no archives.
     url = release_url(tables.releases()[-1].version) if address.startswith(_HTTP) else address
     return Place(address, "TFBUILD_UPSTREAM", url, "an archive")

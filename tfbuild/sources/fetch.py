@@ -1,21 +1,25 @@
 """Turn an origin into a source."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from packaging.version import Version
+
 from tfbuild.base.download import (
+    NEW_HASH,
     NotFoundError,
     UnreachableError,
     download,
+    if_trusted,
     refuse_if_changed,
     wrong_hash,
 )
 from tfbuild.base.errors import InputError
 from tfbuild.base.files import atomic, sha256_of
 from tfbuild.base.home import Home
+from tfbuild.base.network import place_in
 from tfbuild.plan.origin import Origin
 from tfbuild.plan.recipe_files import named_by
 from tfbuild.plan.release import version_of_ref
@@ -40,7 +44,7 @@ def fetch_source(home: Home, origin: Origin, out: Path) -> Source:
         case "git":
             return Source(str(origin), *fetch_commit(home, origin.location, origin.ref))
         case "archive":
-            return _archive(home, origin.location, origin.sha256, may_change=not origin.sha256)
+            return _archive(home, origin.location, origin.sha256)
         case "upstream":
             return _upstream(home, origin.ref, origin.sha256)
     recipe = named_by(origin.kind)[0]  # They all have the one source.
@@ -79,7 +83,7 @@ def refuse_crlf(source: Source) -> None:
 
 
 def _upstream_repository() -> str:
-    return os.environ.get("TFBUILD_UPSTREAM", UPSTREAM).rstrip("/")
+    return place_in("TFBUILD_UPSTREAM", UPSTREAM)
 
 
 def _tag(version: str) -> str:
@@ -96,12 +100,32 @@ def _upstream(home: Home, ref: str, sha256: str) -> Source:
     if version is None:
         return Source(f"{repository} {ref}", *fetch_commit(home, repository, ref))
     try:
-        return _archive(home, release_url(version), sha256)
+        return _release(home, version, sha256)
     except NotFoundError as error:
         raise UnreachableError(error.cause, f"Check that {_tag(version)} is a release.") from None
 
 
-def _archive(home: Home, location: str, sha256: str, may_change: bool = False) -> Source:
+def _release(home: Home, version: str, sha256: str) -> Source:
+    url = release_url(version)
+    name = url.rpartition("/")[2]
+
+    def unpack_checked(file: Path, hashed: str, remedy: str) -> Source:
+        _unpack_once(home, file, hashed, name)
+        source = Source(name, _folder(home, hashed), hashed)
+        held, wanted = Version(source.facts().version), Version(version)
+        # Some trees do not say which candidate they are.
+        if held.release != wanted.release or held.pre not in (None, wanted.pre):
+            raise InputError(f"{name} holds TensorFlow {held}, and not {version}.", remedy)
+        return source
+
+    def accept(file: Path, hashed: str) -> None:
+        unpack_checked(file, hashed, "Check TFBUILD_UPSTREAM and TFBUILD_ALTERNATIVES.")
+
+    file = download(home, name, [url], sha256, accept, name_is_unique=True)
+    return unpack_checked(file, file.name, if_trusted(home, url))
+
+
+def _archive(home: Home, location: str, sha256: str) -> Source:
     name = unquote(Path(urlsplit(location).path).name) if "://" in location else location
     downloaded = []
 
@@ -110,9 +134,9 @@ def _archive(home: Home, location: str, sha256: str, may_change: bool = False) -
         downloaded.append(new)
 
     if "://" in location:
-        file = download(home, name, [location], sha256, accept)
+        file = download(home, name, [location], sha256, accept, if_changed=NEW_HASH)
         actual = file.name
-        if may_change and not downloaded:
+        if not sha256 and not downloaded:
             refuse_if_changed(home, location, actual)
     elif (file := Path(location)).is_file():
         actual = sha256_of(file)

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from tfbuild.base.download import UnreachableError
 from tfbuild.base.errors import InputError
@@ -27,15 +28,32 @@ def git_environment(home: Home) -> dict[str, str]:
     return {name: value for name, value in environment.items() if name not in _CALLERS_REPOSITORY}
 
 
+def _with_login_apart(url: str, environment: dict[str, str]) -> tuple[str, dict[str, str]]:
+    """Every user can read a command line, so git gets a web address's login from a helper."""
+    bare = without_login(url)
+    if bare == url or not url.startswith(("http://", "https://")):
+        return url, environment
+    login = url.removesuffix(bare.partition("://")[2]).partition("://")[2].removesuffix("@")
+    user, _, password = map(unquote, login.partition(":"))
+    scheme, host, *_ = urlsplit(bare)
+    first = int(environment.get("GIT_CONFIG_COUNT") or 0)
+    added = {"GIT_CONFIG_COUNT": str(first + 2), "LOGIN": f"username={user}\npassword={password}"}
+    # The empty one turns off the user's own helpers, which would store this login.
+    for number, helper in enumerate(("", '!f() { printf "%s\\n" "$LOGIN"; }; f'), first):
+        added[f"GIT_CONFIG_KEY_{number}"] = f"credential.{scheme}://{host}.helper"
+        added[f"GIT_CONFIG_VALUE_{number}"] = helper
+    return bare, environment | added
+
+
 def commit_time(home: Home, commit: str) -> int | None:
     return home.recall(f"commit {commit}", int)
 
 
 def fetch_commit(home: Home, url: str, ref: str) -> tuple[Path, str]:
     """The folder and the commit. A branch is looked up afresh on every call."""
-    environment = git_environment(home)
     try:
         commit = commit_of(home, url, ref)
+        url, environment = _with_login_apart(url, git_environment(home))
         folder = home.cached("sources", commit)
         if not folder.is_dir():
             if _is_out_of_reach(url):
@@ -86,6 +104,7 @@ def _is_out_of_reach(url: str) -> bool:
 
 
 def _resolve(url: str, ref: str, environment: dict[str, str]) -> tuple[str, str]:
+    url, environment = _with_login_apart(url, environment)
     tags = [f"refs/tags/{tag}{peeled}" for tag in (ref, f"v{ref}") for peeled in ("^{}", "")]
     names = [ref, f"refs/heads/{ref}", *tags]
     listing = call(["git", "ls-remote", "--", url, *names], env=environment, timeout=ANSWER_SECONDS)

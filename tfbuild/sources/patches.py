@@ -14,6 +14,7 @@ from tfbuild.base.home import Home
 from tfbuild.base.programs import ProgramError, call
 from tfbuild.base.text import read_text
 from tfbuild.sources.folder import is_intact, seal
+from tfbuild.sources.patch_text import flaws
 
 MAX_BYTES = 64 << 20
 
@@ -22,7 +23,8 @@ def check_readable(patches: Sequence[Path]) -> None:
     for patch in patches:
         if patch.exists() and not patch.is_file():  # A pipe could be read only once.
             raise InputError(f"The patch {patch} is not a file.", "Give --patch each saved file.")
-        read_text(patch, "patch", MAX_BYTES, errors="replace")
+        for cause, remedy in flaws(read_text(patch, "patch", MAX_BYTES, errors="replace")):
+            raise InputError(f"The patch {patch} cannot be applied whole: {cause}.", remedy)
 
 
 def apply_patches(

@@ -8,9 +8,12 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from tfbuild.base.download import download
+from tfbuild.base.download import download, if_trusted
+from tfbuild.base.errors import InputError
 from tfbuild.base.files import atomic
 from tfbuild.base.home import Home
+from tfbuild.base.network import place_in
+from tfbuild.inspection.elf import MAGIC
 from tfbuild.plan.platforms import Architecture
 from tfbuild.toolchains.conda import (
     ChannelLacksError,
@@ -52,10 +55,11 @@ def bazel_specs(version: str) -> list[str]:
 
 def obtain_bazel(home: Home, wanted: str, arch: Architecture) -> Bazel:
     """From conda-forge if it has `wanted` or a later one of that major, else Bazel's release."""
+    if pins_of(arch.conda, bazel_specs(wanted)):  # No other may take a pinned one's place.
+        tool = conda_tool(home, arch.conda, bazel_specs(wanted), _date_ahead)
+        return Bazel(tool.folder, tool.packages, wanted)
     subject = f"bazel {wanted} {arch.conda}"
-    version = home.recall(subject, str)
-    if version != "" and pins_of(arch.conda, bazel_specs(wanted)):  # "" notes that it is lacking.
-        version = wanted
+    version = home.recall(subject, str)  # "" notes that conda-forge has none.
     if version is None:
         offered = ask_conda(home, "bazel", "versions", arch.conda, "bazel")
         version = home.remember(subject, stand_in_for(wanted, offered) or "")
@@ -65,9 +69,7 @@ def obtain_bazel(home: Home, wanted: str, arch: Architecture) -> Bazel:
         tool = conda_tool(home, arch.conda, bazel_specs(version), _date_ahead)
     except ChannelLacksError:
         # A mirror may lack this Bazel, or what it depends on.
-        official = _official(home, wanted, arch)
-        home.remember(subject, "")
-        return official
+        return _official(home, wanted, arch)
     return Bazel(tool.folder, tool.packages, version)
 
 
@@ -103,8 +105,16 @@ def _official_name(version: str, arch: Architecture) -> str:
 
 def _official(home: Home, version: str, arch: Architecture, sha256: str = "") -> Bazel:
     name = _official_name(version, arch)
-    releases = os.environ.get("TFBUILD_BAZEL_RELEASES", RELEASES).rstrip("/")
-    binary = download(home, name, [f"{releases}/{version}/{name}"], sha256)
+    url = f"{place_in('TFBUILD_BAZEL_RELEASES', RELEASES)}/{version}/{name}"
+
+    def check(file: Path, remedy: str) -> None:
+        with file.open("rb") as opened:
+            if not opened.read(4).startswith((MAGIC, b"#!")):
+                raise InputError(f"The file for {name} is not a program.", remedy)
+
+    other = "Check TFBUILD_BAZEL_RELEASES and TFBUILD_ALTERNATIVES."
+    binary = download(home, name, [url], sha256, lambda f, _: check(f, other), name_is_unique=True)
+    check(binary, if_trusted(home, url))
     folder = home.tool(f"bazel-{binary.name[:12]}")
     if not folder.is_dir():
         with atomic(folder) as draft:

@@ -1,7 +1,6 @@
 """Programs from conda-forge, each set in a folder that works from any path."""
 
 import json
-import os
 import re
 import shutil
 import sys
@@ -15,7 +14,7 @@ from tfbuild.base.download import NotFoundError, download
 from tfbuild.base.errors import InputError, MachineError
 from tfbuild.base.files import digest_of, flush, lock_for, read_hashes, scratch_folder, write_json
 from tfbuild.base.home import Home
-from tfbuild.base.network import refuse_offline
+from tfbuild.base.network import place_in, refuse_offline
 from tfbuild.base.programs import ProgramError, call
 from tfbuild.base.trust import download_environment
 
@@ -120,7 +119,7 @@ def channel() -> str:
     from rattler.exceptions import InvalidChannelError
 
     try:
-        return Channel(os.environ.get(CHANNEL) or "conda-forge").base_url.rstrip("/")
+        return Channel(place_in(CHANNEL, "conda-forge")).base_url.rstrip("/")
     except InvalidChannelError:
         raise InputError(
             f"{CHANNEL} is not a channel.", "Set it to the address of a mirror of conda-forge."
@@ -130,6 +129,7 @@ def channel() -> str:
 def ask_conda(home: Home, what: str, action: str, *arguments: str) -> Any:
     """Put a question to the channel's index. `what` names its object in errors."""
     refuse_offline(what)
+    channel()  # Refuses a bad setting, which the client would repeat in its error.
     return _run_client(home, what, action, *arguments)
 
 
