@@ -38,8 +38,8 @@ class Nights:
         self.git("add", "--all")
         self.git("commit", "--quiet", "--message=Change", GIT_COMMITTER_DATE=when)
 
-    def run(self, *options, status=0, home=None):
-        arguments = ("nightly", self.matrix, "--out", self.site, "--json", *options)
+    def run(self, *options, status=0, home=None, out=None):
+        arguments = ("nightly", self.matrix, "--out", out or self.site, "--json", *options)
         done = self._tfbuild(*arguments, home=home or self.home)
         assert done.returncode == status, done.stderr
         return done.json["builds"]

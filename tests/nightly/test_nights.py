@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from packaging.version import Version
+from pipeline.stand_in import unstamped
 
 from tfbuild.base.home import Home
 from tfbuild.nightly.budget import Budget
@@ -35,7 +36,7 @@ def installed(installer, index, target):
 def test_a_branch_through_a_change_a_failure_and_a_repair(nights, served, tmp_path):
     (first,) = nights.run()
     assert (first["status"], first["verdict"]) == ("built", "unproven")  # It has no model to run.
-    assert first["version"] == "2.19.1.dev20260102030405+avx2.mkl"
+    assert unstamped(first["version"]) == "2.19.1.dev20260102030405+avx2.mkl"
     assert [row["status"] for row in nights.run() + nights.run("--dry-run")] == ["unchanged"] * 2
 
     nights.commit("2026-01-03T00:00:00Z", "#define EDITION 1", "#error <script>alert(1)</script>")
@@ -90,11 +91,11 @@ def test_a_full_out_and_a_second_source_of_one_version_fail_alone(nights, tmp_pa
     entry = nights.matrix.read_text()
     first, second = (entry.replace('tf = "main"', f'tf = "{tag}"') for tag in ("one", "two"))
     nights.matrix.write_text(f'{first}out = "more"\n{second}')
-    # A folder where the lock should go stops the copy, as a full disk would.
+    # With no folder to move a changed file to, the copy stops, as it would on a full disk.
     (built, _) = nights.run(status=1)
     blocked = tmp_path / "more" / f"{Path(built['wheel']).name}.lock.json"
-    blocked.unlink()
-    blocked.mkdir()
+    blocked.write_text("Changed.")
+    (tmp_path / "more/replaced").symlink_to(blocked)
     full, clash = nights.run(status=1)
     assert (full["status"], full["last_good"]) == ("failed", built["wheel"])
     assert "`out`" in full["reason"] and "TFBUILD_HOME" not in full["reason"]
@@ -139,12 +140,12 @@ def test_overlapping_nights_publish_one_wheel(nights):
 def test_shards_merge(nights, tmp_path):
     nights.write("avx2", "avx")
     for number in (1, 2):
-        nights.run("--shard", f"{number}/2", "--out", tmp_path / f"shard{number}")
+        nights.run("--shard", f"{number}/2", out=tmp_path / f"shard{number}")
     builds = nights.run("--merge", tmp_path / "shard1", "--merge", tmp_path / "shard2")
     for build in builds:
         index = Path(build["index"]).as_uri()
         assert installed("pip", index, tmp_path / build["profile"]) == build["version"]
     assert [build["status"] for build in nights.run()] == ["unchanged"] * 2
-    nights.run("--out", tmp_path / "again")
+    nights.run(out=tmp_path / "again")
     assert "taken from the cache" in (tmp_path / "again/index.html").read_text()
     assert "taken from the cache" not in (nights.site / "index.html").read_text()

@@ -17,6 +17,14 @@ def rebuild(
     source: Annotated[
         str | None, typer.Option("--source", metavar="WHERE", help="Where the source is now.")
     ] = None,
+    patches: Annotated[
+        list[Path] | None,
+        typer.Option("--patch", metavar="FILE", help="One that a published lock leaves out."),
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="An answer that it leaves out."),
+    ] = None,
     jobs: options.Jobs = None,
     cpus: options.Cpus = None,
     memory: options.Memory = None,
@@ -34,11 +42,14 @@ def rebuild(
     from tfbuild.base.home import Home
     from tfbuild.lockfile.lock import read_lock
     from tfbuild.lockfile.results import LOCK_SUFFIX
+    from tfbuild.lockfile.withheld import restored
+    from tfbuild.sources.patches import check_readable
     from tfbuild.steps.preflight import check_request
 
     wheel = path if path.name.endswith((".whl", ".tar.gz")) else None
     path = wheel.with_name(wheel.name + LOCK_SUFFIX) if wheel else path
-    home, lock = Home.find(), read_lock(path)
+    check_readable(patches or ())
+    home, lock = Home.find(), restored(read_lock(path), patches or (), settings or ())
     if wheel:
         work.check_wheel(wheel, lock, path)
     request = work.request_of(lock, path, source)

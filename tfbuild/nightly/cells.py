@@ -93,7 +93,8 @@ def _checked(home: Home, entry: Entry, values: Values) -> Cell:
         key = _at_fault(home, entry, values, error.cause)
         if key not in entry.values:
             raise InputError(error.cause, error.remedy) from None  # The command's own option.
-        raise entry.mistake(key, error.cause, error.remedy) from None
+        which = "" if key == "profiles" else f" The profile is {values['profiles'][0]}."
+        raise entry.mistake(key, error.cause + which, error.remedy) from None
 
 
 def _at_fault(home: Home, entry: Entry, values: Values, cause: str) -> str:

@@ -52,10 +52,15 @@ def forecast(home: Home, site: Site, cell: Cell, history: History) -> str | None
 
 
 def numbered(build: Build, history: History, rivals: list[Record]) -> Build:
-    """By the commit's time, but after every earlier wheel, since a branch may be rewritten."""
+    """Give it a version above those of its earlier wheels, so that `pip install -U` takes it.
+
+    A branch's goes by the commit's time, as far as that rises.
+    """
     committed = branch_time(build.home, build.plan.source, build.source)
     if committed is None:
-        return build
+        serials = [record.wheel.serial or 0 for record in history.records if record.wheel]
+        serial = max(serials) + 1 if serials else None
+        return replace(build, plan=msgspec.structs.replace(build.plan, serial=serial))
     earlier = [record.wheel.dev_number or 0 for record in history.records if record.wheel]
     stamp = int(f"{datetime.fromtimestamp(committed, UTC):%Y%m%d%H%M%S}")
     number = max(stamp, max(earlier, default=0) + 1)

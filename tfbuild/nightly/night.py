@@ -8,19 +8,22 @@ from pathlib import Path
 
 import msgspec
 
-from tfbuild.base.errors import InputError, MachineError, TfbuildError
+from tfbuild.base.errors import BuildError, InputError, MachineError, TfbuildError
 from tfbuild.base.home import Home
-from tfbuild.lockfile import results
+from tfbuild.lockfile.delivery import Outbox
+from tfbuild.lockfile.withheld import without_answers
 from tfbuild.nightly import changes, publish
 from tfbuild.nightly.budget import Budget, OutOfTime
 from tfbuild.nightly.cells import RENAME, Cell
-from tfbuild.nightly.records import LOG, History, Published, Record
+from tfbuild.nightly.publish import Made
+from tfbuild.nightly.records import LOG, History, Record
 from tfbuild.nightly.site import Site
 from tfbuild.nightly.wording import in_matrix_words
-from tfbuild.packages.writer import version_of
-from tfbuild.pipeline import Outcome, finish, prepared
+from tfbuild.packages.versions import version_of
+from tfbuild.pipeline import finish, prepared
 from tfbuild.runs.run import Run
-from tfbuild.verify import Verdict
+from tfbuild.steps.build import Build
+from tfbuild.verify import Verdict, Verifier
 
 
 class Report(msgspec.Struct, kw_only=True):
@@ -41,6 +44,15 @@ class Report(msgspec.Struct, kw_only=True):
     last_good: Path | None = None
     index: Path
     warnings: tuple[str, ...]  # Those of its plan.
+
+
+class _RefutedError(BuildError):
+    def __init__(self, sha256: str, reasons: list[str]) -> None:
+        super().__init__(
+            f"The published wheel was unproven, and now fails. {' '.join(reasons)}",
+            "It has been withdrawn. Mend what the reason names.",
+        )
+        self.sha256 = sha256
 
 
 @dataclass(frozen=True)
@@ -103,26 +115,29 @@ class Night:
                 with run, self.budget.enforced():
                     made = self._make(cell, run)
                 status = "built" if made else "unchanged"
-                record = msgspec.structs.replace(record, status=status, wheel=made and made[1])
+                wheel = made.published if made else None
+                record = msgspec.structs.replace(record, status=status, wheel=wheel)
         except OutOfTime:
             pass
-        except (TfbuildError, OSError):
+        except (TfbuildError, OSError) as failure:
             assert run
-            error = _told(run.journal.error)
-            record = msgspec.structs.replace(record, status="failed", error=error)
+            error = without_answers(_told(run.journal.error), cell.plan.profile)
+            refutes = failure.sha256 if isinstance(failure, _RefutedError) else None
+            record = msgspec.structs.replace(record, status="failed", error=error, refutes=refutes)
         record = msgspec.structs.replace(record, seconds=round(time.monotonic() - clock, 1))
-        record = self._publish(record, run, made[0] if made else None)
+        record = self._publish(cell, record, run, made)
         history = self.site.known[cell.label]
         report = self._report(cell, history, record.status, record.error)
         report.run, report.seconds = run.name if run else None, record.seconds
         if cell.out and report.wheel and history.good:
             try:
-                results.deliver(self.home, publish.result_of(self.site, history.good), cell.out)
+                outbox = Outbox(self.home, cell.out, lambda text: print(text, file=sys.stderr))
+                outbox.deliver(publish.result_of(self.site, history.good))
             except MachineError as full:  # The site has the wheel, and the next night tries again.
                 report.status, report.wheel, report.reason = "failed", None, _told(str(full))
         return report
 
-    def _make(self, cell: Cell, run: Run) -> tuple[Outcome, Published] | None:
+    def _make(self, cell: Cell, run: Run) -> Made | None:
         """None when the site has this very wheel."""
         settings = changes.settings_of(cell)
         with prepared(
@@ -135,7 +150,7 @@ class Night:
             rivals = self.site.rivals_of(label) if build.plan.package.imports else []
             if good and good.wheel:
                 _refuse_rival(good.wheel.version, [r for r in rivals if r.started > good.started])
-                return None
+                return None if good.wheel.is_proven else self._proven_now(cell, build, good)
             build = changes.numbered(build, self.site.known[label], rivals)
             _refuse_rival(version_of(build.plan), rivals)
             self.site.catch_up()
@@ -143,7 +158,20 @@ class Night:
         _refuse_unproven(outcome.verdict, self.site.known[label].good)
         run.journal.wheel, run.journal.sha256 = str(outcome.result.wheel), outcome.result.sha256
         source = build.source.digest
-        return outcome, publish.describe(outcome, inputs=inputs, settings=settings, source=source)
+        return publish.describe(outcome, inputs=inputs, settings=settings, source=source)
+
+    def _proven_now(self, cell: Cell, build: Build, good: Record) -> Made | None:
+        """Try an unproven wheel again, since the machine may have got what it lacked."""
+        assert good.wheel
+        result = publish.result_of(self.site, good)
+        verifier = Verifier(self.home, build.host, build.plan.profile, build.engine, build.progress)
+        found = verifier.verify_build(result.wheel, result.sha256, cell.request.flex)
+        if found.verdict == "fails":
+            raise _RefutedError(result.sha256, found.reasons)
+        proven = msgspec.structs.replace(
+            good.wheel, verdict=found.verdict, reasons=found.reasons, reused=True
+        )
+        return Made(result, proven) if proven.is_proven else None
 
     def _good_with(self, history: History, inputs: str) -> Record | None:
         """The latest wheel's record, if the wheel is whole and has these inputs."""
@@ -151,18 +179,20 @@ class Night:
         is_same = good and good.wheel and good.wheel.inputs == inputs and self.site.is_whole(good)
         return good if is_same else None
 
-    def _publish(self, record: Record, run: Run | None, outcome: Outcome | None) -> Record:
+    def _publish(self, cell: Cell, record: Record, run: Run | None, made: Made | None) -> Record:
         """Only a new wheel changes the pages at once, since they take long on a large site."""
-        with self.site.publishing(at_once=bool(record.wheel)):
+        with self.site.publishing(at_once=bool(record.wheel or record.refutes)):
             label, wheel = record.label, record.wheel
-            if wheel and self._good_with(self.site.histories()[label], wheel.inputs):
+            same = wheel and self._good_with(self.site.histories()[label], wheel.inputs)
+            if wheel and same and same.wheel and same.wheel.verdict == wheel.verdict:
                 # Another night has published it meanwhile.
                 record = msgspec.structs.replace(record, status="unchanged", wheel=None)
-            history = self.site.known[label]
+            history, profile = self.site.known[label], cell.plan.profile
             if record.status in ("built", "failed") and run:
-                publish.add(self.site, record, run.progress.log, outcome)
+                publish.add(self.site, record, profile, run.progress.log, made)
             elif record.status == "deferred" or history.latest != history.good:
-                publish.add(self.site, record, None, None)  # `unchanged` ends a failure or a wait.
+                # `unchanged` ends a failure or a wait.
+                publish.add(self.site, record, profile, None, None)
         return record
 
     def _report(self, cell: Cell, history: History, status: str, reason: str | None) -> Report:
@@ -193,7 +223,7 @@ def _told(error: str | None) -> str:
 
 
 def _refuse_unproven(verdict: Verdict, current: Record | None) -> None:
-    if verdict.verdict != "runs" and current and current.wheel and current.wheel.verdict == "runs":
+    if verdict.verdict != "runs" and current and current.wheel and current.wheel.is_proven:
         raise MachineError(
             f"The new wheel is unproven, so the proven one stays. {' '.join(verdict.reasons)}",
             "It is in the cache, and the next night verifies it again.",
@@ -201,8 +231,9 @@ def _refuse_unproven(verdict: Verdict, current: Record | None) -> None:
 
 
 def _refuse_rival(version: str, rivals: list[Record]) -> None:
+    version = version.partition("+")[0]
     for rival in rivals:
-        if rival.wheel and rival.wheel.version == version:
+        if rival.wheel and rival.wheel.public_version == version:
             raise InputError(
                 f"{rival.label} is version {version} too, and one index cannot serve both.",
                 RENAME,

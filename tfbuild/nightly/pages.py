@@ -9,7 +9,8 @@ from pathlib import Path
 
 from tfbuild.base.render import render
 from tfbuild.base.units import show_duration
-from tfbuild.nightly.records import LOG, History, Label, Record
+from tfbuild.nightly.index import Offer, offers
+from tfbuild.nightly.records import LOG, History, Label
 
 _LOG_BYTES = 16_000
 _LOG_LINES = 60
@@ -35,16 +36,16 @@ def pages_of(
     site: Path, labels: Sequence[Label], histories: dict[Label, History]
 ) -> dict[str, str]:
     """By their paths, in an order in which no page comes before one that it links to."""
-    projects: dict[str, dict[str, dict[str, Record]]] = defaultdict(lambda: defaultdict(dict))
-    built = [record for history in histories.values() for record in history.built]
-    for record in sorted(built, key=lambda record: record.started):
-        if record.wheel and record.wheel.metadata_sha256:
-            # Of two files with one name, pip can be offered only the newer.
-            projects[record.label.profile][record.wheel.project][record.wheel.file] = record
+    projects: dict[str, dict[str, list[Offer]]] = defaultdict(lambda: defaultdict(list))
+    for page in site.glob("*/simple/*/index.html"):  # A project may have lost its last wheel.
+        if is_generated(page):
+            projects[page.parents[2].name][page.parent.name] = []
+    for offer in offers(set(labels), histories):
+        projects[offer.record.label.profile][offer.wheel.project].append(offer)
     pages = {}
     for profile, names in projects.items():
-        for project, files in names.items():
-            page = render("site/project.html", project=project, records=files.values())
+        for project, offered in names.items():
+            page = render("site/project.html", project=project, offers=offered)
             pages[f"{profile}/simple/{project}/index.html"] = page
         pages[f"{profile}/simple/index.html"] = render("site/simple.html", projects=sorted(names))
     return pages | {"index.html": _status_page(site, labels, histories)}

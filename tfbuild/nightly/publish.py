@@ -1,52 +1,74 @@
 """Put one attempt's files on the site."""
 
 import hashlib
+import json
 import os
 import shutil
 import zipfile
+from dataclasses import dataclass
 from email.parser import BytesHeaderParser
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from tfbuild.base.files import write_json
+from tfbuild.base.redaction import each_text
+from tfbuild.lockfile.lock import read_lock
 from tfbuild.lockfile.results import Result
+from tfbuild.lockfile.withheld import for_publishing, without_answers
 from tfbuild.nightly.records import LOG, Published, Record
 from tfbuild.nightly.site import Site
-from tfbuild.packages.writer import dist_info_of, version_of
 from tfbuild.pipeline import Outcome
+from tfbuild.plan.profile import Profile
 
 LOG_BYTES = 2 << 20
 
 
-def describe(outcome: Outcome, *, inputs: str, settings: str, source: str) -> Published:
-    metadata, plan = _metadata(outcome), outcome.plan
-    return Published(
-        file=outcome.result.wheel.name,
-        sha256=outcome.result.sha256,
+@dataclass(frozen=True)
+class Made:
+    result: Result
+    published: Published
+
+
+def describe(outcome: Outcome, *, inputs: str, settings: str, source: str) -> Made:
+    result, plan, metadata = outcome.result, outcome.plan, _metadata(outcome.result)
+    published = Published(
+        file=result.wheel.name,
+        sha256=result.sha256,
         project=canonicalize_name(plan.wheel_name),
-        version=version_of(plan),
+        version=result.version,
         requires_python=BytesHeaderParser().parsebytes(metadata).get("Requires-Python"),
         metadata_sha256=hashlib.sha256(metadata).hexdigest() if metadata else None,
         verdict=outcome.verdict.verdict,
         reasons=outcome.verdict.reasons,
         dev_number=plan.dev_number,
+        serial=plan.serial,
         inputs=inputs,
         settings=settings,
         source=source,
         reused=outcome.reused,
     )
+    return Made(result, published)
 
 
-def add(site: Site, record: Record, log: Path | None, outcome: Outcome | None) -> None:
+def add(site: Site, record: Record, profile: Profile, log: Path | None, made: Made | None) -> None:
+    """`profile` has the answers that must not be published."""
     with site.adding(record) as folder:
         if log:
-            (folder / LOG).write_text(_public_log(log), encoding="utf-8")
-        if outcome:
-            result = outcome.result
-            for file in (result.wheel, *result.companions):
+            (folder / LOG).write_text(without_answers(_public_log(log), profile), encoding="utf-8")
+        if made:
+            ours, public = made.result, Result(folder / made.result.wheel.name, made.result.sha256)
+            for file in filter(Path.is_file, (ours.wheel, ours.profile_data)):
                 shutil.copyfile(file, folder / file.name)
-            if metadata := _metadata(outcome):
-                (folder / f"{result.wheel.name}.metadata").write_bytes(metadata)
+            write_json(public.lock, for_publishing(read_lock(ours.lock)))
+            provenance = json.loads(ours.provenance.read_bytes())
+            told = provenance["predicate"]["buildDefinition"]
+            for part in (told["externalParameters"]["profile"], told["internalParameters"]):
+                for key in part.keys() & {"configure", "prompts"}:
+                    part[key] = each_text(part[key], lambda text: without_answers(text, profile))
+            write_json(public.provenance, provenance)
+            if metadata := _metadata(ours):
+                (folder / f"{ours.wheel.name}.metadata").write_bytes(metadata)
 
 
 def result_of(site: Site, record: Record) -> Result:
@@ -54,11 +76,12 @@ def result_of(site: Site, record: Record) -> Result:
     return Result(site.path / record.folder / record.wheel.file, record.wheel.sha256)
 
 
-def _metadata(outcome: Outcome) -> bytes:
-    if outcome.result.wheel.suffix != ".whl":
+def _metadata(result: Result) -> bytes:
+    if result.wheel.suffix != ".whl":
         return b""
-    with zipfile.ZipFile(outcome.result.wheel) as wheel:
-        return wheel.read(f"{dist_info_of(outcome.plan)}/METADATA")
+    with zipfile.ZipFile(result.wheel) as wheel:
+        name = result.wheel.name.partition("-")[0]
+        return wheel.read(f"{name}-{result.version}.dist-info/METADATA")
 
 
 def _public_log(log: Path) -> str:

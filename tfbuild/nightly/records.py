@@ -53,6 +53,15 @@ class Published(msgspec.Struct, frozen=True, kw_only=True):
     settings: str
     source: str
     reused: bool = False  # From the cache, so the record's time is not a build's.
+    serial: int | None = None
+
+    @property
+    def is_proven(self) -> bool:
+        return self.verdict == "runs"
+
+    @property
+    def public_version(self) -> str:
+        return self.version.partition("+")[0]
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True):
@@ -63,6 +72,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     status: Literal["built", "unchanged", "failed", "deferred"]
     wheel: Published | None = None
     error: str | None = None
+    refutes: str | None = None  # The hash of an unproven wheel that has now been seen to fail.
 
     @property
     def folder(self) -> str:
@@ -82,8 +92,12 @@ class History(msgspec.Struct, frozen=True):
 
     @property
     def built(self) -> list[Record]:
-        return [record for record in self.records if record.wheel]
+        refuted = {record.refutes for record in self.records}
+        return [one for one in self.records if one.wheel and one.wheel.sha256 not in refuted]
 
     @property
     def good(self) -> Record | None:
-        return next(iter(self.built), None)
+        """The current wheel. An unproven one never replaces a proven one."""
+        built = self.built
+        proven = (record for record in built if record.wheel and record.wheel.is_proven)
+        return next(proven, built[0] if built else None)

@@ -20,10 +20,13 @@ from tfbuild.base.errors import InputError, writing_to
 from tfbuild.base.files import atomic, discard, lock_for, sha256_of, write_json
 from tfbuild.base.formats import NewerFormatError, read_document
 from tfbuild.base.redaction import redacted
+from tfbuild.lockfile.results import LOCK_SUFFIX, PROFILE_DATA_SUFFIX, PROVENANCE_SUFFIX
+from tfbuild.nightly.cells import RENAME
 from tfbuild.nightly.pages import is_generated, pages_of
-from tfbuild.nightly.records import FORMAT, RECORD, History, Label, Record
+from tfbuild.nightly.records import FORMAT, LOG, RECORD, History, Label, Record
 
 USUAL_KEEP = 5
+_WHEEL_SUFFIXES = ("", ".metadata", LOCK_SUFFIX, PROVENANCE_SUFFIX, PROFILE_DATA_SUFFIX)
 _SETTINGS = ".tfbuild-site.json"
 
 
@@ -95,6 +98,7 @@ class Site:
             for label, history in self.histories().items()
             if self._is_asked_for(label)
             for record in history.built[self._keep - (label in coming) :]
+            if label in coming or record is not history.good
         ]
 
     def catch_up(self) -> None:
@@ -122,12 +126,30 @@ class Site:
                     "Copy that shard again. Nothing has been merged.",
                 )
         with self.publishing():
+            self._refuse_clashes([record for _, record in arriving])
             for shard, record in arriving:
                 if not (self.path / record.folder).exists():
                     with self.adding(record) as folder:
                         for file in (shard / record.folder).iterdir():
                             if file.is_file() and not file.is_symlink():
                                 shutil.copyfile(file, folder / file.name)
+
+    def _refuse_clashes(self, arriving: list[Record]) -> None:
+        """Shards on separate machines cannot see that two of their sources have one version."""
+        merged: dict[Label, History] = defaultdict(History)
+        records = [*arriving, *self._records(self.path)]
+        for record in sorted(records, key=lambda r: r.started, reverse=True):
+            merged[record.label].records.append(record)
+        holders: dict[object, Label] = {}
+        for label in self.labels:
+            if (good := merged[label].good) and good.wheel and good.wheel.metadata_sha256:
+                version = good.wheel.public_version
+                if (other := holders.setdefault((label.file_stem, version), label)) != label:
+                    raise InputError(
+                        f"{other} and {label} are both version {version}, and one index cannot "
+                        "serve both. Nothing has been merged.",
+                        RENAME,
+                    )
 
     @cached_property
     def _by_file_stem(self) -> dict[tuple[str, ...], set[Label]]:
@@ -156,17 +178,27 @@ class Site:
         self._pages_are_behind = False
         for label, history in histories.items():
             for folder in {r.folder for r in history.records if r not in kept[label].records}:
-                discard(self.path / folder)
+                self._remove(folder, histories[label])
         self.known = defaultdict(History, kept)
+
+    def _remove(self, folder: str, history: History) -> None:
+        """Its record's files, and the folder too unless someone has put more in it."""
+        place = self.path / folder
+        wheels = (r.wheel.file for r in history.records if r.folder == folder and r.wheel)
+        ours = [RECORD, LOG, *(wheel + suffix for wheel in wheels for suffix in _WHEEL_SUFFIXES)]
+        with suppress(FileNotFoundError):
+            if set(os.listdir(place)) <= set(ours):
+                return discard(place)
+        for name in ours:
+            (place / name).unlink(missing_ok=True)
 
     def _retained(self, label: Label, history: History) -> History:
         """The newest wheels and how the last attempt went, or all of a build that has left."""
         if not self._is_asked_for(label):
             return History(history.built)
         kept = history.built[: self._keep]
-        if history.latest and history.latest not in kept:
-            kept.insert(0, history.latest)
-        return History(kept)
+        kept += filter(None, (history.latest, history.good))
+        return History([record for record in history.records if record in kept])
 
     def _records(self, top: Path) -> Iterator[Record]:
         for file in top.glob(f"*/builds/[0-9]*/{RECORD}"):

@@ -1,0 +1,189 @@
+"""After any nights, failures and merges, pip and uv take the wheel that the page calls current.
+
+The nights are real from the result on. Only the compile is replaced, by packing a tiny library.
+"""
+
+import json
+import random
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from msgspec.structs import replace
+from packaging.version import Version
+from pipeline.packing import packed
+
+from tfbuild.base.errors import BuildError, InputError
+from tfbuild.base.home import Home
+from tfbuild.lockfile.lock import read_lock
+from tfbuild.lockfile.withheld import restored
+from tfbuild.nightly import changes, night
+from tfbuild.nightly.budget import Budget
+from tfbuild.nightly.cells import read_cells, shard_of
+from tfbuild.nightly.site import Site
+from tfbuild.pipeline import Outcome
+from tfbuild.verify import Verdict
+
+ENTRY = '[[build]]\nprofiles = ["avx2"]\npackage = "lite"\npython = "3.11"\n'
+UV = ["uv", "pip", "install", "--no-cache", f"--python={sys.executable}"]
+INSTALLERS = {"pip": ["pip", "--isolated", "install", "--no-cache-dir"], "uv": UV}
+
+
+@dataclass(frozen=True)
+class Prepared:
+    plan: object
+    source: object
+    home: object = None
+    host: object = None
+    engine: object = None
+    progress: object = None
+
+
+class Nights:
+    """`edition` stands for the source, and `verdict` for what a run of its wheel shows."""
+
+    def __init__(self, folder, monkeypatch):
+        self.folder, self.home = folder, Home(folder / "home")
+        self.edition, self.version, self.verdict = "A", "2.14.1", "runs"
+        self.write(ENTRY)
+        verifier = SimpleNamespace(verify_build=lambda *_: Verdict(self.verdict, ["Tried."]))
+        monkeypatch.setattr(night, "prepared", self._prepared)
+        monkeypatch.setattr(night, "finish", self._finish)
+        monkeypatch.setattr(night, "Verifier", lambda *_: verifier)
+        monkeypatch.setattr(changes, "inputs_digest", lambda *_: self.edition + self.version)
+        monkeypatch.setattr(changes, "branch_time", lambda *_: None)
+
+    def write(self, matrix):
+        (self.folder / "matrix.toml").write_text(matrix)
+        self.cells = read_cells(self.home, self.folder / "matrix.toml", {})
+
+    def site(self, name="site", keep=3):
+        return Site(self.folder / name, [cell.label for cell in self.cells], keep, print)
+
+    def run(self, name="site", shard="1/1"):
+        tonight = night.Night(self.home, self.site(name), Budget(None))
+        return tonight.build(shard_of(self.cells, shard))[0]
+
+    @contextmanager
+    def _prepared(self, home, run, request, plan, *_):
+        yield Prepared(replace(plan, tensorflow=self.version), SimpleNamespace(digest=self.edition))
+
+    def _finish(self, build, run, request):
+        run.progress.record(f"It was configured with {build.plan.configure.env}.")
+        if self.verdict == "fails":
+            raise BuildError("Its result fails.", "Mend it.")
+        result = packed(self.folder, request, build.plan, self.edition)
+        return Outcome(build.plan, result, False, Verdict(self.verdict, []), None)
+
+    def current(self):
+        """The version in the page's first install line."""
+        lines = re.findall(
+            r"tflite-runtime==(\S+)</pre>", (self.folder / "site/index.html").read_text()
+        )
+        return lines[0] if lines else None
+
+    def installed(self, installer, *options):
+        target = self.folder / f"target-{random.getrandbits(32)}"
+        places = [
+            f"--index-url={(self.folder / 'site/avx2/simple').as_uri()}",
+            f"--target={target}",
+        ]
+        command = [*INSTALLERS[installer], "-q", "--no-deps", "--python-version=3.11", *places]
+        subprocess.run(
+            [sys.executable, "-m", *command, *(options or ["tflite-runtime"])], check=True
+        )
+        return next(target.glob("*.dist-info")).stem.partition("-")[2]
+
+
+@pytest.fixture
+def nights(tmp_path, monkeypatch):
+    return Nights(tmp_path, monkeypatch)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_sequence_of_nights(nights, seed):
+    chance, contents, proven = random.Random(seed), {}, False
+    for step in range(12):
+        nights.edition, nights.version = chance.choice("ABC"), chance.choice(["2.14.1", "2.17.1"])
+        nights.verdict = chance.choice(["runs", "runs", "unproven", "fails"])
+        if chance.random() < 0.2:  # The entry leaves the matrix, and another takes its place.
+            nights.write(ENTRY + chance.choice(["", 'source = "debian"\ntf = "2.14.1"\n']))
+            proven = False
+        nights.run(place := chance.choice(["site", "site", "one", "other"]))
+        if place != "site":
+            nights.site().merge([nights.folder / place])
+        for wheel in nights.folder.glob("*/avx2/builds/*/*.whl"):
+            assert contents.setdefault(wheel.name, wheel.read_bytes()) == wheel.read_bytes()
+        good = nights.site().histories()[nights.cells[0].label].good
+        assert not proven or good.wheel.is_proven
+        proven = bool(good and good.wheel.is_proven)
+        for installer in ["uv", "pip"][: 2 if step % 6 == 5 else 1] if good else ():
+            assert nights.installed(installer) == nights.current() == good.wheel.version
+
+
+def test_versions_rise_through_a_and_b_and_a_again(nights):
+    versions = []
+    for nights.edition in "ABA":
+        versions.append(nights.run().version)
+    assert [Version(one) for one in versions] == sorted(set(map(Version, versions)))
+    assert nights.installed("pip", "tflite-runtime==2.14.1") == versions[-1]
+    assert nights.installed("uv", f"tflite-runtime=={versions[0]}") == versions[0]
+    tomorrow = f"--exclude-newer={datetime.now(UTC) + timedelta(days=1):%Y-%m-%dT%H:%M:%SZ}"
+    assert nights.installed("uv", tomorrow, "tflite-runtime") == versions[-1]
+
+
+@pytest.mark.parametrize(("later", "status"), [("runs", "built"), ("fails", "failed")])
+def test_an_unproven_wheel_is_tried_again(nights, later, status):
+    nights.verdict = "unproven"
+    first = nights.run()
+    assert nights.run().status == "unchanged"
+    nights.verdict = later
+    assert nights.run().status == status
+    index = nights.folder / "site/avx2/simple/tflite-runtime/index.html"
+    assert (first.wheel.name in index.read_text()) == (later == "runs")
+    assert nights.current() == (first.version if later == "runs" else None)
+
+
+def test_a_site_of_an_earlier_release_offers_one_file_of_a_version(nights):
+    """Those gave each wheel of a source one version, whatever its tag."""
+    files = []
+    for nights.edition in "AB":
+        files.append(nights.run().wheel)
+        record = json.loads(files[-1].with_name("record.json").read_text())
+        record["wheel"]["version"] = "2.14.1+avx2"
+        files[-1].with_name("record.json").write_text(json.dumps(record))
+    assert nights.run().status == "unchanged"
+    index = (nights.folder / "site/avx2/simple/tflite-runtime/index.html").read_text()
+    assert [file.name in index for file in files] == [False, True]
+    nights.edition = "C"
+    assert Version(nights.run().version) > Version("2.14.1+avx2")
+
+
+def test_shards_that_clash_are_refused(nights):
+    nights.write("".join(f'{ENTRY}source = "file:///{name}.git"\n' for name in "AB"))
+    for number, nights.edition in enumerate("AB", 1):
+        assert nights.run(f"shard{number}", f"{number}/2").status == "built"
+    with pytest.raises(InputError, match="cannot serve both"):
+        nights.site().merge([nights.folder / "shard1", nights.folder / "shard2"])
+    assert not list(nights.folder.glob("site/**/*.whl"))
+
+
+def test_patches_and_answers_are_not_published(nights, tmp_path):
+    patch = tmp_path / "my.patch"
+    patch.write_text("--- /dev/null\n+++ b/key\n@@ -0,0 +1 @@\n+s3cret\n")
+    nights.write(ENTRY + 'patch = "my.patch"\nset = ["configure.KEY=s3cret", "configure.ON=1"]\n')
+    lock = read_lock(Path(f"{nights.run().wheel}.lock.json"))
+    files = filter(Path.is_file, (nights.folder / "site").rglob("*"))
+    assert [file for file in files if b"s3cret" in file.read_bytes()] == []
+    assert lock.request.patches[0].content == b"" and lock.request.profile.configure["ON"] == "1"
+    with pytest.raises(InputError, match=r"--patch my\.patch --set configure\.KEY=VALUE"):
+        restored(lock, [], [])
+    whole = restored(lock, [patch], ["configure.KEY=s3cret"])
+    (original,) = (read_lock(file) for file in tmp_path.glob("tmp*/*.lock.json"))
+    assert whole == original

@@ -1,0 +1,56 @@
+"""Which wheels an index offers, so that an installer takes one that the page calls current."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+from tfbuild.nightly.records import History, Label, Published, Record
+
+_Wheels = list[tuple[Record, Published]]
+
+
+@dataclass(frozen=True)
+class Offer:
+    record: Record
+    wheel: Published
+    yanked: bool  # Installers then take it only for a pin of its exact version.
+
+
+def offers(labels: Collection[Label], histories: dict[Label, History]) -> list[Offer]:
+    """Oldest first. `labels` are those of the matrix."""
+    rivals: dict[tuple[str, ...], _Wheels] = defaultdict(list)
+    for label, history in histories.items():
+        for record in history.built:
+            if record.wheel and record.wheel.metadata_sha256:
+                place = label.profile, record.wheel.project, label.python
+                rivals[place].append((record, record.wheel))
+    goods = {label: history.good for label, history in histories.items()}
+    found = (offer for wheels in rivals.values() for offer in _among(wheels, labels, goods))
+    return sorted(found, key=lambda offer: offer.record.started)
+
+
+def _among(
+    wheels: _Wheels, labels: Collection[Label], goods: dict[Label, Record | None]
+) -> Iterator[Offer]:
+    """Of one project for one Python, between which an installer chooses by version alone."""
+    best = {record.label: wheel for record, wheel in wheels if record is goods[record.label]}
+    current = {label: wheel for label, wheel in best.items() if label in labels}
+
+    def claim(pair: tuple[Record, Published]) -> tuple[object, ...]:
+        record, wheel = pair
+        return wheel is current.get(record.label), wheel is best.get(record.label), record.started
+
+    # Earlier releases gave different wheels one version, and only one of those can be offered.
+    by_version = {wheel.version: (record, wheel) for record, wheel in sorted(wheels, key=claim)}
+    for record, wheel in by_version.values():
+        leader = best.get(record.label, wheel)
+        is_retired = bool(current) and record.label not in current
+        yield Offer(record, wheel, is_retired or _may_win(wheel.version, leader.version))
+
+
+def _may_win(version: str, current: str) -> bool:
+    """Without --pre, a final version wins over any other."""
+    one, other = Version(version), Version(current)
+    return one > other or (other.is_prerelease and not one.is_prerelease)
