@@ -49,14 +49,14 @@ def serve(order):
     libc.prctl(SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
     try:
         model = models.load(runtime, order["load"], int(sys.argv[2]), order["feed"])
-        outputs = [model.predict(seed) for seed in (0, 1)]
-        models.save(order["outputs"], outputs)
+        outputs = [model.predict(seed) for seed in SEEDS]
+        save(order["outputs"], outputs)
         answer(pid=os.getpid(), notes=model.notes, quantised=model.quantised)
         for order in map(json.loads, iter(orders.readline, b"")):
             if "time" in order:
                 answer(seconds=timed(model.invoke, order["time"]), peak_bytes=peak_bytes())
             elif "compare" in order:
-                answer(**models.compare(outputs, order["compare"]))
+                answer(**compare(outputs, order["compare"]))
             else:
                 break
     except Exception as error:
@@ -69,6 +69,7 @@ def serve(order):
 sys.path.append(os.path.join(os.path.dirname(__file__), "../smoke"))
 try:
     import models
+    from answers import SEEDS, compare, save
 
     runtime = importlib.import_module(sys.argv[1])
 except Exception as error:

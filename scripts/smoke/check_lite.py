@@ -2,6 +2,7 @@
 
 import os
 
+import answers
 import feeding
 import numpy
 
@@ -31,14 +32,21 @@ def check_samples(job, tell, predict):
         if not numpy.allclose(got, sample["output"], rtol=0, atol=sample["tolerance"]):
             raise ValueError("wrong numbers: {} for {}".format(got.tolist(), sample["output"]))
     names = " and ".join(sample["name"] for sample in job["samples"])
-    tell("passed", "Its " + names + " models give the right numbers.")
+    tell("passed", "tfbuild's own " + names + " models give the right numbers.")
 
 
 def run_users_model(job, tell, interpreter_class):
     if not job["model"]:
         return
     tell("doing", "running your model")
-    interpreter = interpreter_class(model_path=job["model"])
+    if job["peer"]:
+        return _compare(job, tell, interpreter_class)
+    try:
+        interpreter = interpreter_class(model_path=job["model"])
+    except ValueError as error:
+        if feeding.is_lacking(error):
+            raise
+        return tell("doubt", "Your model may be damaged, since it does not load: " + str(error))
     try:
         _feed_and_invoke(interpreter, job["feed"])
     except (RuntimeError, ValueError) as error:
@@ -52,6 +60,21 @@ def run_users_model(job, tell, interpreter_class):
         interpreter.get_tensor(slot["index"]).shape for slot in interpreter.get_output_details()
     ]
     tell("passed", "Your model runs, with outputs of shape " + ", ".join(map(str, shapes)) + ".")
+    tell("passed", "Its answers were not checked. `verify --against` does that.")
+
+
+def _compare(job, tell, interpreter_class):
+    """The peer has run the model on these inputs, so any failure is the wheel's."""
+    peer = job["peer"]
+    model = answers.LiteModel(interpreter_class, job["model"], 1, job["feed"], blames_inputs=False)
+    found = answers.compare([model.predict(seed) for seed in answers.SEEDS], peer["file"])
+    deviation = found["deviation"]
+    if deviation is None or deviation > peer["tolerance"]:
+        by = "in shape, or in NaN" if deviation is None else "by {:.2%}".format(deviation)
+        raise ValueError("its answers differ from those of {} {}".format(peer["title"], by))
+    tell("passed", "Its answers are within {:.3%} of {}'s.".format(deviation, peer["title"]))
+    if not found["varies"] and not any(one["array"] for one in job["feed"]["inputs"].values()):
+        tell("doubt", "But they ignore made-up inputs, so that shows little. Give it --input.")
 
 
 def _feed_and_invoke(interpreter, feed):

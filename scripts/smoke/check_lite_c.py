@@ -61,7 +61,7 @@ def _run_on_zeros(tell, library, make, interpreter):
     if failed or library.TfLiteInterpreterInvoke(interpreter):
         tell("doubt", "Your model loads, but does not run on zeros. The log says why.")
     else:
-        tell("passed", "Your model runs.")
+        tell("passed", "Your model runs on zeros. Its answers were not checked.")
 
 
 def _label_image(job, tell, program):

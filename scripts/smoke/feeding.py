@@ -1,6 +1,17 @@
 """Give a Lite model the shapes and arrays that the user chose. `bench` uses this too."""
 
+import re
+
 import numpy
+
+# How Lite says that it lacks an operator, one of its versions, or a kernel for some type.
+_LACKING = re.compile(
+    r"unresolved|TensorFlow op|not registered|Didn't find op|builtin_code out of range"
+    r"|[Uu]nsupported (data |input |output )?type"
+    r"|\b[Tt]ype\b.*(not |un)(\w+ )?(supported|implemented)"
+    r"|[Oo]nly \w*(float|u?int)|only supports?\b|(not|n't) support.*(type|INT\d|FLOAT\d)"
+    r"|(INT\d+|FLOAT\d+|BOOL) != |[>.]type [=!]= kTfLite"
+)
 
 
 def prepare(interpreter, feed):
@@ -11,7 +22,10 @@ def prepare(interpreter, feed):
         if list(slot["shape"]) != given["shape"]:
             interpreter.resize_tensor_input(slot["index"], given["shape"])
         if given["array"]:
-            arrays[int(place)] = numpy.load(feed["file"])[given["array"]].astype(slot["dtype"])
+            array = numpy.load(feed["file"])[given["array"]]
+            if array.dtype.kind == "U":
+                array = numpy.char.encode(array, "utf-8")
+            arrays[int(place)] = array.astype(slot["dtype"])
     interpreter.allocate_tensors()
     return arrays
 
@@ -29,10 +43,14 @@ def shown(shape):
     return "x".join("?" if size < 0 else str(size) for size in shape)
 
 
+def is_lacking(error):
+    return bool(_LACKING.search(str(error)))
+
+
 def blame(error, interpreter, feed):
     """Say why the inputs may be the cause of this error, or return None if they cannot be."""
-    if any(words in str(error) for words in ("unresolved", "TensorFlow op", "not registered")):
-        return None  # An operator is missing.
+    if is_lacking(error):
+        return None
     if feed["inputs"]:
         return "It may not take the shapes or values that you gave."
     for slot in open_inputs(interpreter, feed):

@@ -96,10 +96,7 @@ def test_a_wrong_slow_or_crashing_wheel_is_caught(bench, stock, folder, tmp_path
 
     lenient = bench(faulty, stock, "crash", "int8")
     assert [model["only_wheel_fails"] for model in lenient.json["models"]] == [True, False]
-    assert (lenient.returncode, bench(faulty, stock, "int8", more=["--strict"]).returncode) == (
-        0,
-        1,
-    )
+    assert lenient.returncode == 1 == bench(faulty, stock, "int8", more=["--strict"]).returncode
 
 
 def test_emulated_time_is_refused(bench, make):

@@ -27,3 +27,9 @@ def test_noise_is_called_none_and_a_real_difference_is_not(speedup, word):
 
 def test_a_steady_but_tiny_difference_is_none():
     assert figures.difference([1.01] * ROUNDS) == "none"
+
+
+def test_a_wrong_answer_is_not_counted_as_a_gain():
+    right = figures.ModelResult(name="a", speedup=1.0, rounds=[1.0] * 5, agrees=True)
+    wrong = figures.ModelResult(name="b", speedup=9.0, rounds=[9.0] * 5, agrees=False)
+    assert figures.overall([right, wrong]) == (1.0, "none")

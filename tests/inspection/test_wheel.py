@@ -203,3 +203,10 @@ def test_command_refuses_without_a_traceback(make):
     result = tfbuild("inspect", make.wheel({"a.so": b"\x7fELF"}))
     assert result.returncode == 2
     assert "corrupt ELF" in result.stderr and "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize(("size", "loads"), [(4096, False), (16384, True), (65536, True)])
+def test_an_arm_wheel_must_suit_a_pi_5s_pages(make, size, loads):
+    library = make.library(arch="aarch64", flags=["-z", f"max-page-size={size}"])
+    found = inspect_wheel(make.wheel({"a.so": library}, tag="cp311-cp311-linux_aarch64"))
+    assert found.binaries[0].page_size == size and (found.problems == []) == loads

@@ -1,6 +1,7 @@
 """--shape and --input, on openWakeWord's trained model whose input has an open size."""
 
 import io
+import os
 import struct
 import zipfile
 
@@ -77,6 +78,16 @@ def test_wrong_arrays(model, samples, tmp_path):
     assert "not a .npz" in refused(npz(tmp_path / "a.npz", kind="|O"))
     assert "Cannot read" in refused(tmp_path / "absent.npz")
     assert "--model" in refused(npz(tmp_path / "a.npz"), None)
+    assert "is damaged" in refused(npz(tmp_path / "a.npz", shape=(1, 1281)))
+    whole = bytearray(npz(tmp_path / "a.npz").read_bytes())
+    whole[9000] ^= 1
+    (tmp_path / "a.npz").write_bytes(whole)
+    assert "is damaged" in refused(tmp_path / "a.npz")
+    os.mkfifo(tmp_path / "pipe.npz")
+    assert "not a file" in refused(tmp_path / "pipe.npz")
+    large = npz(tmp_path / "a.npz", "arr_0", (1, 8, 8, 3), "<i8")
+    assert "lie from -128 to 127" in refused(large, samples / "int8.tflite")
+    assert "holds texts" in refused(npz(tmp_path / "a.npz", kind="<U2"))
     floats = npz(tmp_path / "a.npz", "arr_0", (1, 8, 8, 3))
     assert "takes integers" in refused(floats, samples / "int8.tflite")
 
@@ -98,13 +109,12 @@ def test_verify_does_not_blame_the_wheel_for_an_open_size(tfbuild, official_whee
     def verify(*options):
         wheel, where = official_wheel("tflite-runtime==2.14.0"), ("--engine", "local", "--json")
         done = tfbuild("verify", wheel, "--profile", "native", "--model", model, *where, *options)
-        return done.json["verdict"], done.json["reasons"][
-            -1 if done.json["verdict"] != "runs" else 2
-        ]
+        reasons = done.json["reasons"]
+        return done.json["verdict"], next(one for one in reasons if "Your model" in one)
 
     verdict, reason = verify()
     assert verdict == "unproven" and "--shape serving_default_input:0=SIZE,SIZE" in reason
-    runs = ("runs", "Your model runs, with outputs of shape (1, 1, 5, 32).")
+    runs = ("runs", "mel.tflite: Your model runs, with outputs of shape (1, 1, 5, 32).")
     assert verify("--shape", "input=1,1280") == verify("--input", npz(tmp_path / "a.npz")) == runs
 
 

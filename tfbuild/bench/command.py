@@ -44,10 +44,7 @@ def bench_wheels(
             progress.warn(f"Run {busy[0]} is going on, and will disturb the times.")
         with progress.step("install"):
             ours = side.of_wheel(home, host, wheel)
-            if isinstance(peer, Path):
-                theirs = side.of_wheel(home, host, peer)
-            else:
-                theirs = side.of_requirement(home, host, peer, ours.python)
+            theirs = side.of_peer(home, host, peer, ours.python)
             full = ours.module == theirs.module == "tensorflow"
             models = list(dict.fromkeys(models)) or suite(home, host, full, progress)
         # As each kind of runtime has it when nobody says.
@@ -55,8 +52,6 @@ def bench_wheels(
         with progress.step("bench"):
             bench = Bench(home, host, progress, threads, rounds, feeds, peer_settings or {})
             comparison = bench.compare(ours, theirs, models)
-        if lacking := [model.name for model in comparison.models if model.only_wheel_fails]:
-            progress.warn(f"This wheel cannot run {', '.join(lacking)}, and its peer can.")
         if problem := failure_of(comparison, strict):
             run.fail(problem)
     return comparison
@@ -65,9 +60,9 @@ def bench_wheels(
 def failure_of(comparison: Comparison, strict: bool) -> str | None:
     if wrong := [model.name for model in comparison.models if model.agrees is False]:
         return f"The outputs differ for {', '.join(wrong)}."
-    behind = [
-        one.name for one in comparison.models if one.only_wheel_fails or one.difference == "slower"
-    ]
+    if lacking := [model.name for model in comparison.models if model.only_wheel_fails]:
+        return f"This wheel cannot run {', '.join(lacking)}, and its peer can."
+    behind = [model.name for model in comparison.models if model.difference == "slower"]
     if strict and behind:
-        return f"The wheel is slower on, or cannot run, {', '.join(behind)}."
+        return f"The wheel is slower on {', '.join(behind)}."
     return None if comparison.geomean else "No model ran on both sides."

@@ -144,6 +144,10 @@ def as_shell(settings: dict[str, str]) -> str:
     return " ".join(f"{name}={value}" for name, value in settings.items())
 
 
+def tolerance_for(quantised: bool) -> float:
+    return QUANTISED_TOLERANCE if quantised else FLOAT_TOLERANCE
+
+
 def _judge(result: ModelResult, deviation: float | None, quantised: bool) -> None:
-    tolerance = QUANTISED_TOLERANCE if quantised else FLOAT_TOLERANCE
+    tolerance = tolerance_for(quantised)
     result.deviation, result.agrees = deviation, deviation is not None and deviation <= tolerance

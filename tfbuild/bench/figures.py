@@ -65,7 +65,8 @@ def difference(rounds: Sequence[float], least: float = LEAST_DIFFERENCE) -> Diff
 
 
 def overall(models: Sequence[ModelResult]) -> tuple[float | None, Difference | None]:
-    timed = [model for model in models if model.speedup]
+    """A wrong answer is no gain, however fast it comes."""
+    timed = [model for model in models if model.speedup and model.agrees is not False]
     if not timed:
         return None, None
     by_round = map(statistics.geometric_mean, zip(*(model.rounds for model in timed), strict=True))

@@ -51,4 +51,4 @@ def _agreement(model: ModelResult) -> str:
     if model.agrees:
         return "outputs agree"
     by = "in shape, or in NaN" if model.deviation is None else f"by {model.deviation:.1%}"
-    return f"OUTPUTS DIFFER {by}"
+    return f"OUTPUTS DIFFER {by}, so the mean leaves it out"

@@ -114,6 +114,12 @@ def parse_peer(text: str) -> Path | Requirement:
         ) from None
 
 
+def of_peer(home: Home, host: Host, peer: Path | Requirement, python: str) -> Side:
+    if isinstance(peer, Path):
+        return of_wheel(home, host, peer)
+    return of_requirement(home, host, peer, python)
+
+
 def of_requirement(home: Home, host: Host, requirement: Requirement, python: str) -> Side:
     """For the other side's Python, if it has a wheel for that."""
     subject = f"peer {requirement} {python}"

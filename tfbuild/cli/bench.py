@@ -29,7 +29,7 @@ def bench(
     ] = 11,
     strict: Annotated[
         bool,
-        Option("--strict", help="Exit 1 if the wheel is slower on a model, or alone fails it."),
+        Option("--strict", help="Also exit 1 if the wheel is slower on a model."),
     ] = False,
     as_json: JsonOption = False,
 ) -> None:

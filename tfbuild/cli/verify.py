@@ -10,6 +10,7 @@ import typer
 from tfbuild.cli import options
 from tfbuild.cli.output import JsonOption, print_json
 
+_LACKS_OPERATOR = re.compile(r"Didn't find op|builtin_code out of range|unresolved custom op")
 # From a wheel with no TensorFlow operators, and from one with others.
 _LACKS_FLEX = re.compile(r"Select TensorFlow op|\(Flex\w+\) failed|Op type not registered")
 
@@ -17,8 +18,15 @@ _LACKS_FLEX = re.compile(r"Select TensorFlow op|\(Flex\w+\) failed|Op type not r
 def verify(
     wheel: Annotated[Path, typer.Argument(metavar="WHEEL", help="Anyone's .whl file.")],
     profile: options.ProfileOption,
-    model: Annotated[
-        Path | None, typer.Option("--model", metavar="FILE", help="Also run this .tflite model.")
+    models: Annotated[
+        list[Path] | None,
+        typer.Option("--model", metavar="FILE", help="Also run this .tflite model. Repeatable."),
+    ] = None,
+    against: Annotated[
+        str | None,
+        typer.Option(
+            "--against", metavar="PEER", help="Compare answers with a wheel, or a requirement."
+        ),
     ] = None,
     shapes: options.Shapes = None,
     arrays: options.Arrays = None,
@@ -28,24 +36,23 @@ def verify(
 ) -> None:
     """Run a wheel's code on a profile's CPU and system, emulated where need be."""
     from tfbuild.inspection.feeds import Feed, feeds_for
+    from tfbuild.plan.model_needs import needs_of
     from tfbuild.plan.profile_files import load_profile
     from tfbuild.verify.command import verify_wheel
     from tfbuild.verify.job import UsersModel
 
-    feeds = feeds_for([model] if model else [], shapes or (), arrays)
-    users = UsersModel(model, feeds.get(model, Feed())) if model else None
-    verdict = verify_wheel(wheel, load_profile(profile, settings or ()), users, engine)
-    if model and _LACKS_FLEX.search(" ".join(verdict.reasons)):
-        words = [
-            "tfbuild",
-            "wheel",
-            "--profile",
-            profile,
-            "--package",
-            "lite",
-            "--flex",
-            str(model),
-        ]
+    needs = {model: needs_of(model, "--model") for model in models or ()}
+    feeds = feeds_for(list(needs), shapes or (), arrays)
+    users = [UsersModel(model, feeds.get(model, Feed())) for model in needs]
+    verdict = verify_wheel(wheel, load_profile(profile, settings or ()), users, against, engine)
+    said = " ".join(verdict.reasons)
+    for model in needs if _LACKS_OPERATOR.search(said) else ():  # Lite names only the first.
+        if lacking := [f"{one.name} {one.version}" for one in needs[model] if one.lacking]:
+            verdict.reasons.append(f"{model.name}: tfbuild's own Lite lacks {', '.join(lacking)}.")
+    flex = [model for model in needs if any(one.name.startswith("Flex") for one in needs[model])]
+    if flex and _LACKS_FLEX.search(said):
+        words = ["tfbuild", "wheel", "--profile", profile, "--package", "lite"]
+        words += [word for model in flex for word in ("--flex", str(model))]
         words += [word for setting in settings or () for word in ("--set", setting)]
         verdict.reasons.append(f"To build a wheel with those operators: {shlex.join(words)}")
     if as_json:

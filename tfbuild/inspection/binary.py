@@ -31,6 +31,7 @@ def read_binary(elf: Elf, path: str, instructions: bool, sample: bool) -> Binary
         path=path,
         size=elf.size,
         arch=elf.arch,
+        page_size=elf.page_size,
         soname=elf.soname(),
         needed=needed,
         symbol_versions=elf.symbol_versions(),

@@ -91,6 +91,11 @@ class Elf:
             return "armel"
         return arch or f"{str(machine).removeprefix('EM_').lower()}_{self.bits}bit"
 
+    @property
+    def page_size(self) -> int:
+        """The largest that it loads with."""
+        return min((int(load.p_align) for load in self._loads), default=0)
+
     def read(self, span: Span, what: str = "a table") -> bytes:
         self._check(span, what)
         self._file.seek(span.offset)

@@ -1,21 +1,25 @@
 """Match --shape and --input to the inputs of the user's models."""
 
-import ast
 import math
 import re
-import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 from tfbuild.base.errors import InputError
+from tfbuild.inspection.arrays import Array, arrays_in
 from tfbuild.inspection.model_files import ModelInput, inputs_of
 
 MOST_VALUES = 1 << 28
 _SHAPE_EXAMPLE = "Write it like --shape input=1,1280, with each size 1 or more."
-_NPZ_EXAMPLE = 'Make it with numpy.savez("inputs.npz", NAME=array), for each input by its name.'
+_RANGES: dict[str, tuple[float, float]] = {
+    **{f"int{bits}": (-(1 << bits - 1), (1 << bits - 1) - 1) for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}": (0, (1 << bits) - 1) for bits in (8, 16, 32, 64)},
+    "bool": (0, 1),
+    "float16": (-65504, 65504),
+    "float32": (-3.4028235e38, 3.4028235e38),
+}
 
 
 class Given(msgspec.Struct, frozen=True):
@@ -23,7 +27,6 @@ class Given(msgspec.Struct, frozen=True):
 
     shape: tuple[int, ...]
     array: str = ""
-    is_float: bool = False
 
 
 class Feed(msgspec.Struct, frozen=True):
@@ -35,7 +38,11 @@ class Feed(msgspec.Struct, frozen=True):
 
 def feeds_for(models: Sequence[Path], shapes: Sequence[str], file: Path | None) -> dict[Path, Feed]:
     """Each name goes to every model that has such an input. One that fits none is refused."""
-    named = [*map(_shape, shapes), *(_arrays(file) if file else ())]
+    arrays = {array.name: array for array in (arrays_in(file) if file else ())}
+    named = [
+        *map(_shape, shapes),
+        *((name, Given(one.shape, name)) for name, one in arrays.items()),
+    ]
     if not named:
         return {}
     if not (slots := {model: inputs_of(model) for model in models if not model.is_dir()}):
@@ -56,6 +63,8 @@ def feeds_for(models: Sequence[Path], shapes: Sequence[str], file: Path | None) 
             )
         for model, place in matches:
             _check(given, slots[model][place], model, is_repeat=place in chosen[model])
+            if given.array:
+                _check_values(arrays[given.array], slots[model][place], model)
             chosen[model][place] = given
     path = str(file.absolute()) if file else ""
     return {model: Feed(inputs, path) for model, inputs in chosen.items()}
@@ -77,11 +86,31 @@ def _check(given: Given, slot: ModelInput, model: Path, is_repeat: bool) -> None
         )
     if math.prod(given.shape) > MOST_VALUES:
         raise InputError(f"{what} is given over {MOST_VALUES:,} values.", "Use a smaller shape.")
-    if given.is_float and slot.is_integer:
+
+
+def _check_values(array: Array, slot: ModelInput, model: Path) -> None:
+    what = f"The input {slot.names[0]!r} of {model.name}"
+    if (array.kind in "SU") != (slot.type == "string"):
+        held = "texts" if array.kind in "SU" else "numbers"
+        raise InputError(f"{what} takes {slot.type}, and its array holds {held}.", "Convert it.")
+    if array.kind == "f" and ("int" in slot.type or slot.type == "bool"):
         raise InputError(
             f"{what} takes integers, and its array holds floats.",
             "Quantise the array with the input's scale and zero point, or convert it with astype.",
         )
+    for _ in array.chunks():
+        pass
+    own_type = {"i": "int", "u": "uint", "f": "float"}.get(array.kind, "") + str(
+        8 * array.item_size
+    )
+    if own_type != slot.type and slot.type in _RANGES:
+        (least, most), (low, high) = array.extremes(), _RANGES[slot.type]
+        if least < low or most > high:
+            beyond = least if least < low else most
+            raise InputError(
+                f"{what} takes {slot.type}, and its array holds {beyond:g}.",
+                f"Scale or quantise it to lie from {low:g} to {high:g}.",
+            )
 
 
 def _shape(text: str) -> tuple[str, Given]:
@@ -90,28 +119,3 @@ def _shape(text: str) -> tuple[str, Given]:
     if not all(re.fullmatch(r"0*[1-9][0-9]{0,9}", word) for word in words):
         raise InputError(f"{text!r} is not a shape.", _SHAPE_EXAMPLE)
     return name.strip(), Given(tuple(map(int, words)))
-
-
-def _arrays(file: Path) -> list[tuple[str, Given]]:
-    try:
-        with zipfile.ZipFile(file) as archive:
-            arrays = [_array(archive, name) for name in archive.namelist()]
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}.", _NPZ_EXAMPLE) from None
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, SyntaxError, LookupError, ValueError):
-        raise InputError(f"{file} is not a .npz file of numbers.", _NPZ_EXAMPLE) from None
-    if not arrays:
-        raise InputError(f"{file} holds no array.", _NPZ_EXAMPLE)
-    return arrays
-
-
-def _array(archive: zipfile.ZipFile, member: str) -> tuple[str, Given]:
-    """Read only the header, since tfbuild itself has no NumPy."""
-    with archive.open(member) as opened:
-        header = re.search(
-            rb"(?s)\A\x93NUMPY.{4}.*?(\{'descr': '.([biuf])[^}]*\})", opened.read(4096)
-        )
-    if not header:
-        raise ValueError(member)
-    name, shape = member.removesuffix(".npy"), ast.literal_eval(header[1].decode())["shape"]
-    return name, Given(tuple(map(int, shape)), name, is_float=header[2] == b"f")

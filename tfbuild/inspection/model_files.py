@@ -2,24 +2,28 @@
 
 import mmap
 import struct
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 from flatbuffers.number_types import Int8Flags, Int32Flags, Uint32Flags
 from flatbuffers.table import Table
+from msgspec import Struct
 
+from tfbuild.base import assets
 from tfbuild.base.errors import InputError
 
 # Field numbers and types from Lite's schema.
 _CODES, _SUBGRAPHS, _BUFFERS, _SIGNATURES = 1, 2, 4, 7
 _TENSORS, _INPUTS, _OPERATORS = 0, 1, 3
-_CUSTOM_NAME, _CODE, _CUSTOM_OPTIONS, _DATA = 1, 0, 5, 0
-_SHAPE, _TYPE, _NAME, _OPEN_SHAPE = 0, 1, 3, 7
+_SMALL_BUILTIN, _CUSTOM_NAME, _VERSION, _BUILTIN = 0, 1, 2, 3
+_CODE, _READS, _WRITES, _CUSTOM_OPTIONS, _DATA = 0, 1, 2, 5, 0
+_SHAPE, _TYPE, _BUFFER, _NAME, _OPEN_SHAPE = 0, 1, 2, 3, 7
 _SIGNATURE_INPUTS, _SIGNATURE_SUBGRAPH = 0, 4
 _ALIAS, _ALIASED_TENSOR = 0, 1
-_INTEGER_TYPES = (2, 3, 4, 7, 9, 12, 15, 16)
 _MOST_ITEMS = 10_000  # Of the lists that are read whole. A damaged file may claim billions.
 _MOST_PARTS = 200_000  # A model's operators, or its buffers.
 _MOST_BYTES = 2 << 30  # A FlatBuffer's.
@@ -27,11 +31,34 @@ _MOST_BYTES = 2 << 30  # A FlatBuffer's.
 Found = TypeVar("Found")
 
 
+class Schema(Struct, frozen=True):
+    """data/lite_operators.toml, which explains the keys."""
+
+    types: list[str]
+    builtins: list[str]
+    versions: dict[str, list[int]]
+
+
+def schema() -> Schema:
+    return assets.table("lite_operators", Schema)
+
+
+class Operator(Struct, frozen=True, order=True):
+    name: str
+    version: int
+    is_custom: bool
+    types: tuple[str, ...]  # Of the tensors that it reads and writes, anywhere in the model.
+
+
+class _PastLimitError(Exception):
+    """Holds the limit."""
+
+
 @dataclass(frozen=True)
 class ModelInput:
     names: tuple[str, ...]  # The tensor's own, and then those that signatures give it.
     shape: tuple[int, ...]  # -1 is an open size.
-    is_integer: bool
+    type: str
 
     def __str__(self) -> str:
         return ",".join("?" if size < 0 else str(size) for size in self.shape)
@@ -63,8 +90,13 @@ def custom_operators(models: Iterable[Path]) -> tuple[str, ...]:
                 f"The model {model} is larger than the limit of 2 GiB.",
                 "Give --flex a smaller model with the same operators.",
             )
-        names |= _read(model, "--flex", _custom_operators)
+        names |= {one.name for one in operators_of(model, "--flex") if one.is_custom}
     return tuple(sorted(names))
+
+
+def operators_of(model: Path, option: str) -> list[Operator]:
+    """In any subgraph. It reads enough of the file to refuse one that is damaged."""
+    return _read(model, option, _operators)
 
 
 def _read(model: Path, option: str, find: Callable[[Table], Found]) -> Found:
@@ -72,27 +104,64 @@ def _read(model: Path, option: str, find: Callable[[Table], Found]) -> Found:
     with model.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
         try:
             return find(Table(data, struct.unpack_from("<I", data)[0]))
+        except _PastLimitError as limit:
+            raise InputError(
+                f"The model {model} has a list of more than {limit.args[0]:,} parts, the limit.",
+                f"Give {option} a smaller model with the same operators.",
+            ) from None
         except (struct.error, IndexError, TypeError):  # The last is flatbuffers' bad offset.
             raise InputError(
                 f"The model {model} is damaged.", "Copy or convert it again."
             ) from None
 
 
-def _custom_operators(model: Table) -> set[str]:
+def _operators(model: Table) -> list[Operator]:
     # A file that was cut short may still hold its list of operators.
     for place in _places(model, _BUFFERS, _MOST_PARTS):
         _bytes(_table(model, place), _DATA, 0)
-    codes, used, left = _places(model, _CODES), set(), _MOST_PARTS
-    if not (graphs := _places(model, _SUBGRAPHS)):
+    graphs = [_table(model, place) for place in _places(model, _SUBGRAPHS)]
+    if not graphs:
         raise IndexError
-    for graph in (_table(model, place) for place in graphs):
-        places = _places(graph, _OPERATORS, left)
-        left -= len(places)
-        for operator in (_table(model, place) for place in places):
-            _bytes(operator, _CUSTOM_OPTIONS, 0)
-            used.add(_number(operator, _CODE, Uint32Flags))
-    names = (_bytes(_table(model, codes[index]), _CUSTOM_NAME, 200) for index in used)
-    return {name.decode(errors="replace") for name in names if name}
+    if sum(len(_places(graph, _OPERATORS, _MOST_PARTS)) for graph in graphs) > _MOST_PARTS:
+        raise _PastLimitError(_MOST_PARTS)
+    types: dict[int, set[str]] = defaultdict(set)
+    for graph in graphs:
+        _add_types(model, graph, types)
+    codes = _places(model, _CODES)
+    return sorted({_operator(_table(model, codes[index]), types[index]) for index in types})
+
+
+def _add_types(model: Table, graph: Table, types: dict[int, set[str]]) -> None:
+    """To those of each operator, by its place among the model's codes."""
+    tensors, buffers = _places(graph, _TENSORS, 1 << 31), _places(model, _BUFFERS, _MOST_PARTS)
+
+    @cache
+    def type_of(index: int) -> str:
+        tensor = _table(model, tensors[index])
+        if _number(tensor, _BUFFER, Uint32Flags) >= max(1, len(buffers)):
+            raise IndexError
+        return _type_of(tensor)
+
+    for operator in (_table(model, place) for place in _places(graph, _OPERATORS, _MOST_PARTS)):
+        _bytes(operator, _CUSTOM_OPTIONS, 0)
+        used = (*_integers(operator, _READS), *_integers(operator, _WRITES))
+        types[_number(operator, _CODE, Uint32Flags)].update(type_of(i) for i in used if i >= 0)
+
+
+def _operator(code: Table, types: set[str]) -> Operator:
+    number = max(_number(code, _SMALL_BUILTIN, Int8Flags), _number(code, _BUILTIN, Int32Flags))
+    custom = _bytes(code, _CUSTOM_NAME, 200).decode(errors="replace")
+    name = custom or _named(schema().builtins, number, "OPERATOR")
+    version = _number(code, _VERSION, Int32Flags) or 1
+    return Operator(name, version, bool(custom), tuple(sorted(types)))
+
+
+def _type_of(tensor: Table) -> str:
+    return _named(schema().types, _number(tensor, _TYPE, Int8Flags), "type")
+
+
+def _named(names: list[str], number: int, kind: str) -> str:
+    return names[number] if 0 <= number < len(names) else f"{kind}_{number}"
 
 
 def _inputs(model: Table) -> list[ModelInput]:
@@ -109,7 +178,7 @@ def _inputs(model: Table) -> list[ModelInput]:
         tensor = _table(model, _places(graph, _TENSORS, most=1 << 31)[index])
         names = (_text(tensor, _NAME), *(name for aliased, name in aliases if aliased == index))
         shape = _integers(tensor, _OPEN_SHAPE) or _integers(tensor, _SHAPE)
-        inputs.append(ModelInput(names, shape, _number(tensor, _TYPE, Int8Flags) in _INTEGER_TYPES))
+        inputs.append(ModelInput(names, shape, _type_of(tensor)))
     return inputs
 
 
@@ -122,8 +191,10 @@ def _places(table: Table, field: int, most: int = _MOST_ITEMS) -> range:
     """Where each item of a list of 4-byte items is."""
     if not (offset := _offset(table, field)):
         return range(0)
-    if (count := table.VectorLen(offset)) > most:
+    if table.Vector(offset) + 4 * (count := table.VectorLen(offset)) > len(table.Bytes):
         raise IndexError(count)
+    if count > most:
+        raise _PastLimitError(most)
     return range(table.Vector(offset), table.Vector(offset) + 4 * count, 4)
 
 

@@ -13,6 +13,7 @@ from tfbuild.inspection.report import Binary, Inspection
 
 # An ELF header says only "32-bit ARM", which serves each of these tags.
 _SAME_HEADER = {"armv6l": "armv7l", "armv8l": "armv7l", "i386": "i686"}
+_PI_5_PAGE = 16 << 10
 _FAMILY_NAMES = {"GLIBC": "glibc ", "GLIBCXX": "libstdc++ GLIBCXX_", "CXXABI": "libstdc++ CXXABI_"}
 
 
@@ -44,7 +45,7 @@ def broken_promises(wheel: Inspection, metadata: Metadata, not_elf: list[str]) -
     unloadable = [path for path in not_elf if re.search(r"\.so[.\d]*$", path)]
     if unloadable and any("linux" in tag.platform for tag in tags):
         problems.append(f"The name promises Linux, but {_first(unloadable)} is not an ELF file.")
-    return [*problems, *_libraries(wheel), *_local_version(wheel)]
+    return [*problems, *_libraries(wheel), *_pages(wheel), *_local_version(wheel)]
 
 
 def _name(wheel: Inspection) -> Iterator[str]:
@@ -121,6 +122,15 @@ def _libraries(wheel: Inspection) -> Iterator[str]:
         yield (
             f"{library} is missing: {_some(binaries)} needs it, and it is neither in the wheel "
             "nor on every Linux system."
+        )
+
+
+def _pages(wheel: Inspection) -> Iterator[str]:
+    arm = (binary for binary in wheel.binaries if binary.arch == "aarch64")
+    if small := [binary for binary in arm if 0 < binary.page_size < _PI_5_PAGE]:
+        yield (
+            f"{_some(small)} is aligned for pages of {small[0].page_size >> 10} KB, and will not "
+            "load on a kernel with larger ones, such as a Pi 5's 16 KB."
         )
 
 

@@ -9,6 +9,7 @@ class Binary(Struct, frozen=True, kw_only=True):
     path: str
     size: int
     arch: str
+    page_size: int  # The largest that its segments are aligned for.
     soname: str | None
     needed: list[str]
     # For each needed library, the symbol versions asked of it, such as "GLIBC_2.34".

@@ -1,16 +1,19 @@
 """Verify a wheel that tfbuild has not just built."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from tfbuild.base.files import sha256_of
+from tfbuild.base.errors import InputError
+from tfbuild.base.files import scratch_folder, sha256_of
 from tfbuild.base.home import Home
+from tfbuild.bench.side import parse_peer
 from tfbuild.engines import open_engine
 from tfbuild.hardware.host import this_host
 from tfbuild.inspection.archive import open_wheel
-from tfbuild.inspection.model_files import check_model
 from tfbuild.plan.profile import Profile, on_host
 from tfbuild.runs.run import Run
 from tfbuild.verify.job import UsersModel
+from tfbuild.verify.peer import with_answers
 from tfbuild.verify.verdict import Verdict
 from tfbuild.verify.verifier import Verifier
 
@@ -21,12 +24,17 @@ _WHERE = {
 
 
 def verify_wheel(
-    wheel: Path, profile: Profile, model: UsersModel | None, engine_choice: str
+    wheel: Path,
+    profile: Profile,
+    models: Sequence[UsersModel],
+    against: str | None,
+    engine_choice: str,
 ) -> Verdict:
     with open_wheel(wheel):  # Refuses what is not a sound wheel.
         pass
-    if model:
-        check_model(model.file, "--model")
+    peer = None if against is None else parse_peer(against)
+    if peer and not models:
+        raise InputError("--against compares the answers of your models.", "Give it a --model.")
     home = Home.find()
     host = this_host(home)
     run = Run(home)
@@ -34,8 +42,13 @@ def verify_wheel(
     with run, open_engine(engine_choice, home, progress.note) as engine:
         progress.note(f"This runs the wheel's code, {_WHERE[engine.name]}.")
         verifier = Verifier(home, host, on_host(profile, host), engine, progress)
-        with progress.step("verify"):
-            verdict = verifier.verify(wheel, sha256_of(wheel), model)
+        doubts: list[str] = []
+        with progress.step("verify"), scratch_folder(home.work) as scratch:
+            if peer:
+                models, doubts = with_answers(home, host, peer, models, scratch, progress)
+            verdict = verifier.verify_each(wheel, sha256_of(wheel), models)
+        if doubts:
+            verdict = verdict.and_also(Verdict("unproven", doubts))
         if verdict.verdict == "fails":
             run.fail(" ".join(verdict.reasons))
     return verdict

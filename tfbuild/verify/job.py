@@ -23,18 +23,28 @@ from tfbuild.verify.trial import Trial, run_trial
 
 SITE = "site"
 CONTROL = "control"
-_MODEL, _ARRAYS = "model.tflite", "inputs.npz"
+_MODEL, _ARRAYS, _ANSWERS = "model.tflite", "inputs.npz", "answers.npz"
+
+
+class Peer(msgspec.Struct, frozen=True):
+    """Another runtime, and what it answered for a model."""
+
+    title: str
+    file: str
+    tolerance: float
 
 
 @dataclass(frozen=True)
 class UsersModel:
     file: Path
     feed: Feed
+    peer: Peer | None = None
 
     @property
     def digest(self) -> str:
         files = [self.file, Path(self.feed.file)] if self.feed.file else [self.file]
-        return digest_of([sha256_of(file) for file in files], sorted(self.feed.inputs.items()))
+        peer = self.peer and (self.peer.title, sha256_of(Path(self.peer.file)))
+        return digest_of(list(map(sha256_of, files)), sorted(self.feed.inputs.items()), peer)
 
 
 @dataclass(frozen=True)
@@ -86,7 +96,10 @@ def staged(
         shutil.copyfile(model.file, folder / _MODEL)
         if model.feed.file:
             shutil.copyfile(model.feed.file, folder / _ARRAYS)
+    if peer := model.peer if model else None:
+        shutil.copyfile(peer.file, folder / _ANSWERS)
     settings: dict[str, object] = {
+        "peer": peer and msgspec.structs.asdict(peer) | {"file": str(place / _ANSWERS)},
         "folder": str(place),
         "samples": write_samples(folder),
         "model": model and str(place / _MODEL),

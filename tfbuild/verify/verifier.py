@@ -1,5 +1,6 @@
 """Static checks, then a control without the wheel, then the wheel."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from tfbuild.base.programs import ProgramError
 from tfbuild.engines.engine import Command, Engine
 from tfbuild.hardware.features import known_x86_features
 from tfbuild.hardware.host import Host
+from tfbuild.inspection.feeds import Feed
 from tfbuild.plan.model import Plan
 from tfbuild.plan.platforms import System, architecture, platforms
 from tfbuild.plan.profile import Profile
@@ -59,12 +61,23 @@ class Verifier:
         except (MachineError, UnprovenError) as error:
             self.progress.warn(f"The result may stay unproven. {error}")
 
-    def verify_build(self, result: Path, sha256: str, model: UsersModel | None = None) -> Verdict:
+    def verify_build(self, result: Path, sha256: str, models: Sequence[Path] = ()) -> Verdict:
         """Finished work is delivered even when this machine cannot prove it."""
         try:
-            return self.verify(result, sha256, model)
+            return self.verify_each(result, sha256, [UsersModel(file, Feed()) for file in models])
         except MachineError as error:
             return Verdict("unproven", [str(error)])
+
+    def verify_each(self, path: Path, sha256: str, models: Sequence[UsersModel]) -> Verdict:
+        """The wheel alone, and then each model in a process of its own. The worst counts."""
+        alone = verdict = self.verify(path, sha256)
+        for model in models if alone.verdict != "fails" else ():
+            found = self.verify(path, sha256, model)
+            news = [
+                f"{model.file.name}: {line}" for line in found.reasons if line not in alone.reasons
+            ]
+            verdict = verdict.and_also(Verdict(found.verdict, news))
+        return verdict
 
     def verify(self, path: Path, sha256: str, model: UsersModel | None = None) -> Verdict:
         checks = [
