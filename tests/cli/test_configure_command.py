@@ -66,7 +66,7 @@ def test_an_unknown_prompt_is_answered_by_the_key_that_the_error_names(tfbuild, 
     [
         (("--package", "lite", "--source", "debian"), "Clone or unpack it"),
         (("--package", "lite", "--profile", "rpi4-64"), "tfbuild cross"),
-        (("--engine", "docker"), "Leave out --engine"),
+        (("--engine", "docker"), "No such option"),
     ],
 )
 def test_refusals_leave_the_checkout_alone(tfbuild, tmp_path, options, remedy):

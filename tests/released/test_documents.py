@@ -10,7 +10,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from pipeline.stand_in import FLAGSHIP, make_tree, serve_dependency
+from pipeline.stand_in import FLAGSHIP, make_tree, serve_dependency, unstamped
 from released.surface import LOCAL, SURFACE
 
 from tfbuild.verify.models import write_samples
@@ -27,7 +27,9 @@ def test_a_build_and_the_commands_that_take_its_result(ask, tfbuild, tools_home,
 
     built = ask("wheel", *FLAGSHIP, "--source", tree, "--out", out, *LOCAL, home=tools_home)
     wheel = Path(built["wheel"])
-    assert wheel.parent == out and wheel.name.startswith("tensorflow-2.19.1+avx2.mkl-cp311-")
+    assert wheel.parent == out and unstamped(wheel.name).startswith(
+        "tensorflow-2.19.1+avx2.mkl-cp311-"
+    )
     assert built["sha256"] == hashlib.sha256(wheel.read_bytes()).hexdigest()
     assert built["lock"] == f"{wheel}.lock.json"
     assert json.loads(Path(built["lock"]).read_text())["sha256"] == built["sha256"]
@@ -46,7 +48,7 @@ def test_a_build_and_the_commands_that_take_its_result(ask, tfbuild, tools_home,
     assert ask("stop", built["run"], home=tools_home)["stopped"] is False
 
     facts = ask("inspect", wheel, "--full")
-    assert (facts["name"], facts["version"]) == ("tensorflow", "2.19.1+avx2.mkl")
+    assert (facts["name"], unstamped(facts["version"])) == ("tensorflow", "2.19.1+avx2.mkl")
     assert (facts["file"], facts["arch"], facts["python"]) == (wheel.name, "x86_64", "3.11")
     assert facts["sampled"] is False and facts["problems"] == []
 
@@ -64,7 +66,7 @@ def test_a_build_and_the_commands_that_take_its_result(ask, tfbuild, tools_home,
     night = ask("nightly", matrix, "--out", site, *LOCAL, home=tools_home)
     (cell,) = night["builds"]
     assert (cell["profile"], cell["package"], cell["python"]) == ("avx2-mkl", "tensorflow", "3.11")
-    assert (cell["status"], cell["version"]) == ("built", "2.19.1+avx2.mkl")
+    assert (cell["status"], cell["version"]) == ("built", facts["version"])
     assert cell["wheel"] == cell["last_good"]
     assert Path(cell["wheel"]).read_bytes() == wheel.read_bytes()
     assert (Path(cell["index"]) / "tensorflow/index.html").is_file()
@@ -75,7 +77,7 @@ def test_a_build_and_the_commands_that_take_its_result(ask, tfbuild, tools_home,
     assert again["files"] == again["inputs"] == []
     assert Path(again["wheel"]).read_bytes() == wheel.read_bytes()
 
-    configured = ask("configure", *FLAGSHIP, "--source", tree, *LOCAL, home=tools_home)
+    configured = ask("configure", *FLAGSHIP, "--source", tree, home=tools_home)
     assert configured["targets"] == ["//tensorflow/tools/pip_package:wheel"]
     assert configured["targets"][0] in configured["command"]
     assert "--copt=-mavx2" in configured["flags"]

@@ -27,7 +27,7 @@ def test_a_command_takes_all_its_released_options_at_once(command):
     done = parse(command, *words, *released["flags"])
     assert done.exit_code == 0, done.output
     assert done.stdout.startswith(f"Usage: tfbuild {command} ")
-    if "--engine" in valued and command != "configure":  # Its help leaves --engine out.
+    if "--engine" in valued:
         choices = re.search(r"--engine \W?([\w|]+)", done.stdout)[1].split("|")
         assert set(SURFACE["engines"]) <= set(choices)
 

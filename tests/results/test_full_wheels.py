@@ -88,7 +88,7 @@ def answer(*command):
 
 
 def test_it_meets_its_tag_and_needs_only_python_and_glibc(result, tmp_path):
-    tag = result.stem.rpartition("-")[2].partition(".")[0]
+    tag = result.stem.rpartition("-")[2].rpartition(".")[2]
     assert f'tag: "{tag}"' in " ".join(
         output(sys.executable, "-m", "auditwheel", "show", result).split()
     )

@@ -50,7 +50,7 @@ class Project:
         self.tree, self.out = make_tree(folder / "source"), folder / "out"
         self.home, self.server, self.engine = home, server, "local"
         self.token = secrets.token_hex(6)
-        self.started = []
+        self.started, self.what = [], FLAGSHIP
         self._tfbuild = tfbuild
         serve_dependency(self.tree, server)
 
@@ -69,7 +69,7 @@ class Project:
 
     def arguments(self, *options):
         places = ("--source", self.tree, "--out", self.out, "--engine", self.engine)
-        return [*map(str, ("wheel", *FLAGSHIP, *places, *options))]
+        return [*map(str, ("wheel", *self.what, *places, *options))]
 
     def command(self, *arguments, status=0, env=None):
         done = self._tfbuild(*arguments, home=self.home, env=env)
@@ -144,7 +144,7 @@ class Project:
         assert hashlib.sha256(wheel.read_bytes()).hexdigest() == result["sha256"]
         assert "It imports." in result["reasons"]
         beside = {f"{wheel.name}{suffix}" for suffix in ("", ".lock.json", ".intoto.json")}
-        assert set(os.listdir(self.out)) == beside
+        assert set(os.listdir(self.out)) - {"replaced"} == beside
         self.assert_tidy()
 
 

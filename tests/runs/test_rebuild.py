@@ -35,7 +35,7 @@ def test_the_records_of_a_build_and_its_rebuild(project, tmp_path):
     answer = hashlib.sha256(project.server.files["/answer.tar.gz"]).hexdigest()
 
     with zipfile.ZipFile(built["wheel"]) as wheel:
-        info = "tensorflow-2.19.1+avx2.mkl.dist-info"
+        info = Path(built["wheel"]).name.partition("-cp311")[0] + ".dist-info"
         text = wheel.read(f"{info}/sboms/tfbuild.cdx.json").decode()
         assert wheel.read(f"{info}/licenses/LICENSE.answer") == b"Free to use.\n"
     validator = JsonStrictValidator(SchemaVersion.V1_6)

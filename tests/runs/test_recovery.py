@@ -177,3 +177,30 @@ def test_corrupt_cache_entries_are_made_again(project):
     third = project.build().json
     assert not third["reused"] and third["sha256"] == first["sha256"]
     project.assert_whole(third)
+
+
+@pytest.mark.long
+def test_a_full_java_heap_gets_a_larger_one(project):
+    project.hook(
+        'if once heap; then echo "java.lang.OutOfMemoryError: Java heap space"; exit 1; fi'
+    )
+    built = project.build("--memory", "4G").json
+    assert "--host_jvm_args=-Xmx3072m" in Path(built["log"]).read_text()
+
+
+@pytest.mark.long
+def test_no_other_user_can_read_a_password_while_it_compiles(project):
+    project.hook("if once hold; then hold; fi")
+    secret = f"s3cret-{project.token}"
+    profile = project.tree.with_name("private.toml")
+    profile.write_text(f'extends = "avx2-mkl"\nbazel_flags = ["--bes_header=Key={secret}"]\n')
+    project.what = ("--profile", profile, *project.what[2:])
+    process = project.start(env={"PIP_INDEX_URL": f"http://me:{secret}@127.0.0.1:1/"})
+    project.wait_for(project.held)
+    lines = [" ".join(one.info["cmdline"] or ()) for one in psutil.process_iter(["cmdline"])]
+    project.release()
+    log = Path(project.finish(process)["log"]).read_text()
+    folder = Path(log.partition("--output_base=")[2].partition("/bazel-")[0])
+    assert not [line for line in lines if secret in line] and folder.stat().st_mode & 0o077 == 0
+    servers = psutil.process_iter(["cmdline"])
+    assert not [one for one in servers if str(folder) in " ".join(one.info["cmdline"] or ())]

@@ -1,4 +1,4 @@
-"""What the end of a build needs is asked for at its start, and the time left is estimated."""
+"""What the end of a build needs is asked for at its start."""
 
 from dataclasses import replace
 
@@ -13,7 +13,6 @@ from tfbuild.hardware.host import this_host
 from tfbuild.plan.planner import make_plan
 from tfbuild.plan.profile_files import load_profile
 from tfbuild.plan.request import Request
-from tfbuild.runs.estimate import Estimate
 from tfbuild.runs.progress import Progress
 from tfbuild.sources.source import Source
 from tfbuild.steps import needs
@@ -49,16 +48,3 @@ def test_a_disk_that_cannot_hold_the_build_is_refused(build, monkeypatch):
     with pytest.raises(MachineError, match=r"(?s)needs at least .* more.*Free some space"):
         needs.check_room(build)
     build.engine.remove(build.folder)
-
-
-def test_the_estimate_forgets_a_quick_start():
-    estimate = Estimate(6001)
-    # 5,000 cache hits at once, and then an action every 2 seconds.
-    left = [estimate.time_left(now, 1 + bool(now) * 5000 + now // 2, 5400) for now in range(601)]
-    assert (left[30], left[600]) == ("", "about 23 min left")
-    assert estimate.time_left(601, 5301, 6701) == "at least 47 min left"
-
-
-def test_a_long_analysis_is_not_taken_for_the_pace():
-    estimate = Estimate(1500)
-    assert [estimate.time_left(now, 1, 5) for now in (0, 100, 200)] == ["", "", ""]

@@ -2,12 +2,14 @@
 
 import signal
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from tfbuild.base.errors import (
     INTERRUPTED,
+    InputError,
     MachineError,
     TfbuildError,
     of_os_error,
@@ -17,6 +19,7 @@ from tfbuild.base.streams import guard_streams, lost_output
 from tfbuild.cli.bench import bench
 from tfbuild.cli.build import cross, wheel
 from tfbuild.cli.cache import cache
+from tfbuild.cli.command import Command
 from tfbuild.cli.configure import configure
 from tfbuild.cli.detect import detect
 from tfbuild.cli.diagnose import diagnose
@@ -29,7 +32,16 @@ from tfbuild.cli.rebuild import rebuild
 from tfbuild.cli.runs import logs, runs, stop
 from tfbuild.cli.verify import verify
 
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in ("build", "compile", "make"):  # The nearest spelling would be `rebuild`.
+            raise InputError(f"There is no command {args[0]!r}.", "Did you mean `tfbuild wheel`?")
+        return super().resolve_command(ctx, args)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Turn a hardware profile into a TensorFlow wheel that is proven to run there.",
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -56,13 +68,15 @@ def _options(
 
 
 # Commands, in the order of --help.
-app.command("wheel", help="Build a wheel for a profile, and prove that it runs.")(wheel)
-app.command("cross", help="Build for a Raspberry Pi or another ARM machine; lite by default.")(
-    cross
-)
+_SUMMARIES = {
+    wheel: ("wheel", "Build a wheel for a profile, and prove that it runs."),
+    cross: ("cross", "Build for a Raspberry Pi or another ARM machine; lite by default."),
+}
+for command, (name, summary) in _SUMMARIES.items():
+    app.command(name, cls=Command, help=summary)(command)
 _SHORT_COMMANDS = (plan, configure, profiles, detect, doctor, inspect, verify, bench, diagnose)
-for command in (nightly, *_SHORT_COMMANDS, rebuild, runs, logs, stop, cache):
-    app.command()(command)
+for other in (nightly, *_SHORT_COMMANDS, rebuild, runs, logs, stop, cache):
+    app.command(cls=Command)(other)
 
 
 def _fail(error: TfbuildError) -> NoReturn:

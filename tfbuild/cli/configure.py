@@ -21,18 +21,11 @@ def configure(
     jobs: options.Jobs = None,
     cpus: options.Cpus = None,
     memory: options.Memory = None,
-    engine: Annotated[options.EngineChoice, typer.Option(hidden=True)] = options.EngineChoice.auto,
     as_json: JsonOption = False,
 ) -> None:
     """Answer ./configure in your own checkout, and print the Bazel command."""
-    from tfbuild.base.errors import InputError
     from tfbuild.checkout import configure_checkout
 
-    if engine == options.EngineChoice.docker:
-        raise InputError(
-            "`configure` prepares a build with this machine's compiler, not in Docker.",
-            "Leave out --engine, or use `tfbuild wheel --engine docker`.",
-        )
     done = configure_checkout(options.request_from(context.params))
     if not as_json:
         print(f"Wrote {done.bazelrc}. To build, run:", file=sys.stderr)

@@ -24,7 +24,12 @@ def _text(name: str, metavar: str, meaning: str) -> Any:
 PROFILE = _text("--profile", "P", "A name from `profiles`, or a .toml file.")
 TARGET = _text("--target", "P", "An ARM profile, such as rpi3.")
 ProfileOption = Annotated[str, PROFILE]
-Package = Annotated[str | None, _text("--package", "NAME", "tensorflow, lite or lite-c.")]
+Package = Annotated[
+    str | None,
+    _text(
+        "--package", "NAME", "tensorflow, lite or lite-c. Default: tensorflow, or lite for a Pi."
+    ),
+]
 Tf = Annotated[str | None, _text("--tf", "REF", "An upstream version, branch or commit.")]
 Source = Annotated[
     str | None, _text("--source", "WHERE", "A folder, an archive, a git URL, or debian.")

@@ -125,13 +125,9 @@ class DockerEngine(Engine):
         return said.decode().strip()
 
     def _compiler(self, toolchain: Toolchain) -> Compiler:
-        subject = f"compiler {self._image} {toolchain.program} {_DESCRIBE}"
-        compiler = self._home.recall(subject, Compiler) or self._home.remember(
-            subject, self._describe(toolchain)
-        )
-        if not is_registry_digest(self._base):  # An older note may name a bootstrapped base.
-            compiler.identity.pop("base", None)
-        return compiler
+        subject = f"toolchain {self._image} {toolchain.program} {_DESCRIBE}"
+        known = self._home.recall(subject, Compiler)
+        return known or self._home.remember(subject, self._describe(toolchain))
 
     def _describe(self, toolchain: Toolchain) -> Compiler:
         output = bytearray()

@@ -60,6 +60,17 @@ def _python_refusal(recipe: Recipe, situation: Situation) -> InputError | None:
     )
 
 
+def refuse_other_characters(profile: Profile) -> None:
+    """Bazel hands each character beyond ASCII to the compiler as a question mark."""
+    for flag in (*profile.copts, *profile.bazel_flags, *profile.configure.values()):
+        if odd := next((letter for letter in flag if not letter.isascii()), None):
+            raise InputError(
+                f"Bazel cannot pass on the {odd} in {flag!r}.",
+                f"In a C string, write it as \\U{ord(odd):08x}. For a path, make a link to it with "
+                "an ASCII name.",
+            )
+
+
 def with_caveat(error: InputError) -> InputError:
     """For a remedy that may lead to a recipe which has never been compiled."""
     caveat = "Only Debian's source has been compiled; any other build is unproven."

@@ -72,6 +72,7 @@ def make_plan(
         system=platforms().systems.get(system),
         tensorflow=release.version,
         python=python,
+        oldest_python=min(python, *release.python, key=Version),
         numpy=release.numpy_range(python),
         wheel_name=wheel_name,
         local_version=_local_version(profile) + (".flex" if operators else ""),
@@ -116,6 +117,7 @@ def _refuse_impossible(
     origin: Origin,
     tree: TreeFacts | None,
 ) -> None:
+    objections.refuse_other_characters(profile)
     # Until another source is read, its version and so its Pythons are a guess.
     known = tree or recipe.source
     named = version_of_ref(request.tf) if request.tf else request.source is None

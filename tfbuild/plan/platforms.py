@@ -1,8 +1,12 @@
 """Architectures and operating systems that a wheel can be for."""
 
+import re
+
 import msgspec
+from packaging.version import Version
 
 from tfbuild.base import assets
+from tfbuild.base.errors import suggest
 
 HOST_OS = "host"
 
@@ -41,6 +45,8 @@ class Platforms(msgspec.Struct, frozen=True):
     portable: tuple[str, ...]
     usual: str
     architectures: dict[str, Architecture]
+    same_systems: dict[str, str]
+    other_glibcs: dict[str, str]
     systems: dict[str, System]
     pythons: dict[str, PythonRow]
 
@@ -55,3 +61,25 @@ def platforms() -> Platforms:
 
 def architecture(name: str) -> Architecture:
     return platforms().architectures[name]
+
+
+def system_name(written: str) -> str:
+    """The table's name for a system, which may be written as a wheel's tag."""
+    name = re.sub(f"_({'|'.join(platforms().architectures)})$", "", written)
+    return platforms().same_systems.get(name, name)
+
+
+def instead_of_system(name: str) -> str:
+    """The remedy for a name that the table lacks. A wheel for an older glibc runs on a newer."""
+    known = platforms()
+    if re.match("musl|alpine", name, re.I):
+        return (
+            "tfbuild builds for glibc only. Run the wheel in an image that has it, like Debian's."
+        )
+    tagged = re.fullmatch(r"manylinux_2_(\d{1,3})", name)
+    if not (glibc := f"2.{tagged[1]}" if tagged else known.other_glibcs.get(name.lower())):
+        return suggest(name, [*known.systems, HOST_OS])
+    floors = {key: Version(row.glibc) for key, row in known.systems.items()}
+    if older := [key for key in floors if floors[key] <= Version(glibc)]:
+        return f"Use os={max(older, key=floors.__getitem__)}, whose wheels run on glibc {glibc}."
+    return f"Its glibc is {glibc}, and tfbuild reaches none older than {min(floors.values())}."

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
@@ -11,7 +12,7 @@ from tfbuild.base.errors import InputError, suggest
 from tfbuild.base.files import digest_of
 from tfbuild.hardware.features import x86_features
 from tfbuild.hardware.host import Host
-from tfbuild.plan.platforms import HOST_OS, platforms
+from tfbuild.plan.platforms import HOST_OS, instead_of_system, platforms
 from tfbuild.plan.resources import parse_memory
 
 
@@ -61,6 +62,11 @@ def check(profile: Profile, origin: str) -> None:
     def refuse(key: str, value: str, remedy: str) -> InputError:
         return InputError(f"In {origin}, `{key}` cannot be {value!r}.", remedy)
 
+    # A header that was split at a space, whose later parts would show as mistakes of their own.
+    for flag, after in pairwise(profile.bazel_flags):
+        if "_header" in flag and not after.startswith("--"):
+            remedy = "Write the flag, the name and the value with = between them, all in quotes."
+            raise InputError(f"A header in `bazel_flags` is in several parts, in {origin}.", remedy)
     for key in profile.__struct_fields__:
         for text in _texts(getattr(profile, key)):
             if key != "description" and not text.isprintable():
@@ -85,12 +91,10 @@ def check(profile: Profile, origin: str) -> None:
                 'Its meaning changes from machine to machine. Write extends = "native" instead.',
             )
     refuse_armv6(profile.arch)
-    for key, choices in (
-        ("arch", [*platforms().architectures, "native"]),
-        ("os", [*platforms().systems, HOST_OS]),
-    ):
-        if (value := getattr(profile, key)) not in (None, *choices):
-            raise refuse(key, value, suggest(value, choices))
+    if profile.arch not in (arches := [*platforms().architectures, "native"]):
+        raise refuse("arch", profile.arch, suggest(profile.arch, arches))
+    if profile.os is not None and profile.os not in (*platforms().systems, HOST_OS):
+        raise refuse("os", profile.os, instead_of_system(profile.os))
     for feature in profile.features:
         if profile.arch == "x86_64" and feature not in x86_features():
             raise refuse("features", feature, suggest(feature, x86_features()))

@@ -13,6 +13,7 @@ from tfbuild.base import assets
 from tfbuild.base.errors import InputError, suggest
 from tfbuild.base.text import as_utf8
 from tfbuild.base.toml_files import check_format, parse_toml, read_toml
+from tfbuild.plan.platforms import system_name
 from tfbuild.plan.profile import Profile, check, refuse_armv6
 
 Layer = dict[str, Any]
@@ -123,6 +124,8 @@ def _tidy(layer: Layer, origin: str) -> Layer:
                     "Move it above the first line in square brackets.",
                 )
             layer[table] = {name: _as_text(value) for name, value in entries.items()}
+    if isinstance(system := layer.get("os"), str):
+        layer["os"] = system_name(system)
     if "memory" in layer:
         layer["memory"] = _as_text(layer["memory"])
     if isinstance(capabilities := layer.get("cuda_compute_capabilities"), list):

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from tfbuild.base import transfer
 from tfbuild.base.redaction import redacted
 from tfbuild.base.streams import screened, unscreened_stderr
-from tfbuild.runs.estimate import Estimate
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bar
@@ -44,7 +44,6 @@ class Progress:
         self._tail = b""
         self._open_line = b""  # Held back, since half an address does not show its secret as one.
         self._bar: Bar | None = None
-        self._estimate: Estimate | None = None
 
     @contextmanager
     def step(self, name: str) -> Iterator[None]:
@@ -54,6 +53,8 @@ class Progress:
         self._on_step(name)
         self.command_offset = self.log.stat().st_size
         with ExitStack() as stack:
+            transfer.listeners.append(self.note)
+            stack.callback(transfer.listeners.remove, self.note)
             if sys.stderr.isatty():
                 self._bar = stack.enter_context(_live_bar())
                 self._bar.add_task(name, total=None, actions="")
@@ -63,15 +64,6 @@ class Progress:
                 self._bar = None
                 self.end_output()
                 self.steps.append(Step(name, round(time.monotonic() - started, 2)))
-
-    @contextmanager
-    def estimating(self, expected_actions: int) -> Iterator[None]:
-        """Within the block, show the time left beside Bazel's count of actions."""
-        self._estimate = Estimate(expected_actions)
-        try:
-            yield
-        finally:
-            self._estimate = None
 
     def note(self, message: str) -> None:
         self._say(f"          {message}" if self._step else message)
@@ -127,9 +119,8 @@ class Progress:
                 self._actions(*(int(count.replace(b",", b"") or 0) for count in counts[-1]))
 
     def _actions(self, done: int, total: int) -> None:
+        # No time left is shown: one action may take a thousand times as long as another.
         actions = f"{done:,} of {total:,} actions"
-        if self._estimate and (left := self._estimate.time_left(time.monotonic(), done, total)):
-            actions += f", {left}"
         if self._bar:
             self._bar.update(
                 self._bar.task_ids[0], completed=done, total=total + 1, actions=actions

@@ -9,10 +9,12 @@ from tfbuild.base.files import digest_of
 from tfbuild.base.redaction import redacted
 from tfbuild.base.render import render
 from tfbuild.engines.engine import SYSTEM_PATH, Command
+from tfbuild.lockfile.withheld import private_answers
 from tfbuild.plan import tables
 from tfbuild.plan.conditions import flags_of
 from tfbuild.plan.model import Plan
 from tfbuild.steps.build import Build
+from tfbuild.steps.remote import headers
 
 BAZELRC = ".tfbuild.bazelrc"
 _SHARED_WORK = ("--disk_cache", "--remote_cache", "--remote_http_cache", "--remote_executor")
@@ -20,8 +22,13 @@ _SHARED_WORK = ("--disk_cache", "--remote_cache", "--remote_http_cache", "--remo
 _PIP_VARIABLES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST")
 
 
-def write_rc(build: Build, remote: Sequence[str] = (), logged: bool = True) -> None:
-    """Write the build's flags, with those for a `remote` server, into its copy of the source."""
+def write_rc(
+    build: Build, remote: Sequence[str] = (), query: Sequence[str] = (), logged: bool = True
+) -> None:
+    """Write the build's flags into its copy of the source, where no other user can read them.
+
+    `remote` has those for a server, and `query` those for Bazel's command of that name.
+    """
     caches = flags_of(
         tables.bazel_flags()["caches"],
         build.plan.situation,
@@ -36,7 +43,7 @@ def write_rc(build: Build, remote: Sequence[str] = (), logged: bool = True) -> N
         flags = [flag for flag in flags if not flag.startswith(_SHARED_WORK)]
     if any(redacted(flag) != flag for flag in flags):
         flags.append("--noannounce_rc")  # TensorFlow has Bazel print every flag.
-    rc = bazelrc_of(build.plan, flags)
+    rc = bazelrc_of(build.plan, flags, query=query)
     build.engine.write(build.tree / BAZELRC, rc)
     if logged:
         build.progress.output(rc.encode())
@@ -47,9 +54,11 @@ def _with_outside(build: Build, compiler: str) -> str:
     return (digest_of(compiler, build.outside) if build.outside else compiler)[:16]
 
 
-def bazelrc_of(plan: Plan, flags: Sequence[str], startup: Sequence[str] = ()) -> str:
+def bazelrc_of(
+    plan: Plan, flags: Sequence[str], startup: Sequence[str] = (), query: Sequence[str] = ()
+) -> str:
     imports = flags_of(tables.bazel_flags()["imports"], plan.situation)
-    return render("bazelrc.j2", imports=imports, flags=flags, startup=startup)
+    return render("bazelrc.j2", imports=imports, flags=flags, startup=startup, query=query)
 
 
 def startup_options(build: Build) -> list[str]:
@@ -65,20 +74,32 @@ def startup_options(build: Build) -> list[str]:
     ]
 
 
-def bazel_command(build: Build, arguments: list[str], online: bool = False) -> Command:
+def bazel_command(
+    build: Build, arguments: list[str], online: bool = False, heap_mb: int | None = None
+) -> Command:
     tools = build.tools
+    # The same with and without the network, since a change would make Bazel fetch again.
+    environment = _download_environment(build.trusted) | tools.environment(build.tree)
     startup = [
-        "--batch",  # No server is left behind, holding memory and the output base.
+        # --batch puts every flag and variable on Java's command line, for any user to read.
+        # Otherwise Bazel starts a server, which the engine ends with the command.
+        "--max_idle_secs=10" if _has_secrets(build.plan, environment) else "--batch",
         f"--bazelrc={BAZELRC}",
         *flags_of(tables.bazel_flags()["startup"], build.plan.situation),
         *startup_options(build),
+        *([f"--host_jvm_args=-Xmx{heap_mb}m"] if heap_mb else []),
     ]
     display = ["--color=no", "--curses=no", "--show_progress_rate_limit=1"]
     words = [*startup, arguments[0], *display, *arguments[1:]]
-    # The same with and without the network, since a change would make Bazel fetch again.
-    environment = _download_environment(build.trusted) | tools.environment(build.tree)
     program = tools.bazel_folder / tools.bazel.program
     return build.command(program, *words, env=environment, network=online)
+
+
+def _has_secrets(plan: Plan, environment: dict[str, str]) -> bool:
+    urls = plan.remote.urls().values()
+    texts = (*environment.values(), *plan.bazel.flags, *urls)
+    answers = private_answers(plan.profile)
+    return bool(answers or (urls and headers())) or any(redacted(text) != text for text in texts)
 
 
 def _download_environment(trusted: PurePosixPath) -> dict[str, str]:

@@ -28,7 +28,11 @@ def explained(plan: Plan, progress: Progress) -> Iterator[None]:
     try:
         yield
     except UnreachableError as error:
-        raise MachineError(error.cause, error.remedy + _without_upstream(plan)) from None
+        # Later steps get tools, which Debian's source needs too.
+        instead = (
+            _without_upstream(plan) if [one.name for one in progress.steps] == ["fetch"] else ""
+        )
+        raise MachineError(error.cause, error.remedy + instead) from None
     except BuildError as error:
         found = _diagnosed(error, plan, progress) if isinstance(error, CommandError) else error
         if not plan.unproven or not isinstance(found, BuildError):
@@ -101,7 +105,7 @@ def _without_upstream(plan: Plan) -> str:
     name = plan.profile.name.removesuffix("-mkl")
     command = "cross --target" if plan.situation.cross else "wheel --profile"
     return (
-        "\nThe full wheel without XLA builds from Debian's packages alone, with --source debian. "
-        "So does Lite: "
+        "\nThe full wheel without XLA needs no route to upstream, with --source debian. "
+        "Nor does Lite: "
         f"tfbuild {command} {name if name in builtin_names() else 'native'} --package lite"
     )

@@ -12,7 +12,7 @@ from tfbuild.base import assets
 from tfbuild.base.errors import BuildError
 from tfbuild.base.files import write_json
 from tfbuild.packages.sbom import SBOM, Linked, bill_of_materials
-from tfbuild.steps.bazel import bazel_command
+from tfbuild.steps.bazel import bazel_command, write_rc
 from tfbuild.steps.build import Build, CommandError
 from tfbuild.steps.prefetch import download_flags
 
@@ -72,7 +72,8 @@ def _collect(build: Build, collect: str, collected: Path) -> None:
 
 
 def _list_repositories(build: Build, file: PurePosixPath) -> None:
-    query = bazel_command(build, ["query", *download_flags(build), "--output=xml", "//external:*"])
+    write_rc(build, query=download_flags(build), logged=False)
+    query = bazel_command(build, ["query", "--output=xml", "//external:*"])
     # Only a whole answer gets the name.
     to_file = ["sh", "-c", '"$@" >"$0.part" && mv "$0.part" "$0"', file, *query.arguments]
     try:

@@ -24,6 +24,7 @@ ASK_EVERY_SECONDS = 4
 ANSWER_SECONDS = 5
 MISSES = 3
 _HEADERS = "TFBUILD_REMOTE_HEADER"
+_HEADER_SCOPES = {"cache": "cache_", "executor": "exec_"}
 _HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + bytes([0, 0, 0, 4, 0, 0, 0, 0, 0])
 
 
@@ -39,7 +40,7 @@ def remote_flags(build: Build, remote: Remote) -> list[str]:
         parts = urlsplit(url)
         if parts.username or parts.password:
             login = unquote(f"{parts.username}:{parts.password or ''}").encode()
-            scope = f"{role.removesuffix('utor')}_" if len(remote.urls()) > 1 else ""
+            scope = _HEADER_SCOPES[role] if len(remote.urls()) > 1 else ""
             flags.append(
                 f"--remote_{scope}header=Authorization=Basic {base64.b64encode(login).decode()}"
             )

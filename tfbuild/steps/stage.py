@@ -20,6 +20,9 @@ _GENERATED = re.compile(
 
 
 def stage(build: Build) -> None:
+    # Bazel's own logs there hold passwords, and the source may have files that are private.
+    script = 'mkdir -p "$1"; chmod 700 "$1"'
+    build.run("Making the build's folder", Command(["sh", "-ec", script, "sh", build.folder]))
     _copy_source(build)
     link_tools(build)
     build.tools.stage(build.tree)
