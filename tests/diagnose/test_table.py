@@ -83,5 +83,5 @@ def test_a_missing_lite_runtime_is_answered_with_lite():
 
 
 def test_the_manual_lists_every_cause():
-    manual = (Path(__file__).parents[2] / "docs" / "diagnose.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/failures.md").read_text(encoding="utf-8")
     assert [cause for cause in FAMILIES if f"`{cause}`" not in manual] == []

@@ -1,4 +1,4 @@
-"""docs/releases.md says what the tables say."""
+"""docs/reference/releases.md says what the tables say."""
 
 import runpy
 from pathlib import Path
@@ -10,12 +10,12 @@ from tfbuild.plan import tables
 
 @pytest.fixture(scope="module")
 def generator():
-    return runpy.run_path(str(Path(__file__).parents[2] / "docs/generate_releases.py"))
+    return runpy.run_path(str(Path(__file__).parents[2] / "maintenance/generate_releases.py"))
 
 
 def test_the_page_is_current(generator):
     page = generator["PAGE"].read_text("utf-8")
-    assert generator["refreshed"](page) == page, "Run python docs/generate_releases.py"
+    assert generator["refreshed"](page) == page, "Run python maintenance/generate_releases.py"
 
 
 def test_every_release_has_a_row_and_only_one_is_more_than_planned(generator):

@@ -87,15 +87,15 @@ def words_of(code):
 
 @pytest.fixture(scope="module")
 def manual():
-    return (DOCS / "commands.md").read_text("utf-8")
+    return (DOCS / "reference/commands.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_manual_lists_a_command_with_its_keys(manual, command):
     rows = "\n".join(re.findall(rf"^\| \[?`{command}[ `].*", manual, re.M))
-    assert rows, f"docs/commands.md has no table row for {command}"
+    assert rows, f"docs/reference/commands.md has no table row for {command}"
     listed = quoted_words(
-        (DOCS / "inspect.md").read_text("utf-8") if command == "inspect" else rows
+        (DOCS / "reference/checks.md").read_text("utf-8") if command == "inspect" else rows
     )
     keys = COMMANDS[command].get("keys", [])
     assert [key for key in keys if not set(words_of(key)) <= listed] == []
@@ -111,7 +111,7 @@ def test_the_manual_lists_the_options_settings_statuses_and_stored_files(manual)
 
 
 def test_every_other_long_option_is_on_some_page():
-    words = {word for page in DOCS.glob("*.md") for word in words_of(page.read_text("utf-8"))}
+    words = {word for page in DOCS.rglob("*.md") for word in words_of(page.read_text("utf-8"))}
     released = {name for command in COMMANDS for name in options_of(command)}
     assert {name for name in released if name.startswith("--")} - words == set()
 

@@ -11,7 +11,7 @@ import pytest
 from results.built import HERE, each, output
 
 STOCK = "tensorflow-cpu==2.14.1"
-PAGE = Path(__file__).parents[2] / "docs/full-wheel.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/full-wheel.md"
 pytestmark = each("tensorflow-2.14.1+*.whl")
 
 OPERATORS = """
@@ -116,7 +116,7 @@ def test_the_docs_list_each_operator_that_it_lacks_and_no_type_is_missing(
     has, stock = (answer(*python, "-c", OPERATORS) for python in (ours, python_with(STOCK)))
     others = "Xla|TPU|DTensor" if ".mkl" in result.name else "Xla|TPU|DTensor|Mkl"
     usual = {name for name in stock if not re.search(others, name)}
-    listed = PAGE.read_text().partition("## Operators")[2].partition("\n## ")[0]
+    listed = PAGE.read_text().partition("## Operators")[2]
     assert usual - has.keys() == set(re.findall(r"`(_?[A-Z]\w+)`", listed))
     assert len(usual & has.keys()) >= 0.97 * len(usual)
     assert not [name for name in usual & has.keys() if set(stock[name]) - set(has[name])]

@@ -14,7 +14,7 @@ from tfbuild.base.units import show_size
 MIB = 1 << 20
 GIB = 1 << 30
 
-# docs/inspect.md sets each limit beside the largest real wheels.
+# docs/reference/checks.md sets each limit beside the largest real wheels.
 MAX_FILES = 60_000
 MAX_LISTING_BYTES = 6 * MIB
 MAX_FILE_BYTES = 4 * GIB

@@ -1,4 +1,4 @@
-"""A profile: the machine that a wheel is for. docs/profiles.md describes each key."""
+"""A profile: the machine that a wheel is for. docs/reference/profiles.md describes each key."""
 
 import re
 import unicodedata

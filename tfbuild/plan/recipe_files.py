@@ -15,7 +15,7 @@ from tfbuild.plan.platforms import platforms
 from tfbuild.plan.recipes import VENDOR, Recipe
 
 _SHARED_RULES = ("flags", "refusals", "early")  # The tables whose rows every recipe has.
-_REMEDY = "docs/extending.md explains the keys."
+_REMEDY = "docs/internals/development.md explains the keys."
 
 Fields = dict[str, Any]
 

@@ -1,4 +1,4 @@
-"""Rewrite the tables in releases.md from tfbuild's own: python docs/generate_releases.py"""
+"""Rewrite the tables in releases.md from tfbuild's own: python maintenance/generate_releases.py"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,7 @@ from tfbuild.plan.recipe_files import named_by, recipes
 from tfbuild.plan.release import pinned_release
 from tfbuild.plan.tables import Release
 
-PAGE = Path(__file__).with_name("releases.md")
+PAGE = Path(__file__).parents[1] / "docs/reference/releases.md"
 _BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.S)
 _NEEDS = ("Bazel", "Python", "NumPy", "Compiler", "Image")
 
@@ -29,7 +29,12 @@ def _debian_release() -> Release:
 def _debian() -> str:
     releases = {name: pinned_release(row) for row in named_by("debian") for name in row.packages}
     rows = (
-        [f"`{name}`", release.version, "**built**", *_needs(release, "[Pinned](toolchain.md)")]
+        [
+            f"`{name}`",
+            release.version,
+            "**built**",
+            *_needs(release, "[Pinned](profiles.md#compilers-and-systems)"),
+        ]
         for name, release in releases.items()
     )
     return _table(["Package", "Release", "Status", *_NEEDS], rows)
