@@ -8,6 +8,9 @@ import zipfile
 
 import pytest
 
+from tfbuild.base.home import Home
+from tfbuild.bench.side import describe_wheel
+from tfbuild.hardware.host import this_host
 from tfbuild.verify.models import write_samples
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the wheel is for x86")
@@ -108,3 +111,9 @@ def test_emulated_time_is_refused(bench, make):
 @pytest.mark.parametrize(("against", "model"), [("no such thing", "float"), (STOCK, "absent")])
 def test_bad_input_is_refused(bench, stock, against, model):
     assert bench(stock, against, model).returncode == 2
+
+
+@pytest.mark.parametrize(("version", "numpy"), [("2.14.0", "numpy<2"), ("2.22.1", "numpy>=2")])
+def test_each_tensorflow_gets_the_numpy_that_it_was_built_for(make, tools_home, version, numpy):
+    wheel = make.wheel({"tensorflow/__init__.py": ""}, "py3-none-any", version, name="tensorflow")
+    assert describe_wheel(this_host(Home(tools_home)), wheel).numpy == numpy

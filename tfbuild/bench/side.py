@@ -16,6 +16,7 @@ from tfbuild.base.programs import ProgramError
 from tfbuild.hardware.host import Host
 from tfbuild.inspection import inspect_wheel
 from tfbuild.inspection.archive import open_wheel
+from tfbuild.plan.conditions import in_range
 from tfbuild.plan.platforms import architecture
 from tfbuild.toolchains.python import obtain_python, pip
 
@@ -28,6 +29,7 @@ _EMULATED = {"x86_64": r"QEMU TCG|VirtualApple", "aarch64": r"vendor_id", "armv7
 class Table(msgspec.Struct, frozen=True):
     runtimes: dict[str, str]
     converter: dict[str, str]
+    numpy_2_from: dict[str, str]
     keras: list[str]
     mkl: list[dict[str, str]]
 
@@ -43,6 +45,7 @@ class Side(msgspec.Struct, frozen=True):
     python: str
     wheel: str
     folder: str  # Its name among the home's tools.
+    numpy: str  # The requirement to try first.
 
 
 def refuse_emulation(host: Host) -> None:
@@ -77,17 +80,18 @@ def describe_wheel(host: Host, wheel: Path) -> Side:
             f"{wheel.name} holds no TensorFlow runtime.",
             f"Give a wheel with one of the packages {', '.join(table().runtimes)}.",
         )
-    folder = f"bench-{digest_of(sha256_of(wheel), wheel.name)[:12]}"
-    python = found.python or host.python
-    return Side(f"{found.name} {found.version}", modules[0], found.mkl, python, wheel.name, folder)
+    since = table().numpy_2_from.get(modules[0])
+    numpy = "numpy>=2" if since and in_range(found.version, f">={since}") else "numpy<2"
+    folder = f"bench-{digest_of(sha256_of(wheel), wheel.name, numpy)[:12]}"
+    title, python = f"{found.name} {found.version}", found.python or host.python
+    return Side(title, modules[0], found.mkl, python, wheel.name, folder, numpy)
 
 
 def of_wheel(home: Home, host: Host, wheel: Path) -> Side:
     side = describe_wheel(host, wheel)
     folder, python = home.tool(side.folder), python_for(home, host, side.python)
     with lock_for(folder):
-        # Wheels from before NumPy 2 do not say that they break on it.
-        for numpy in ("numpy<2", "numpy"):
+        for numpy in (side.numpy, "numpy"):
             try:
                 if not folder.is_dir():
                     with atomic(folder) as draft:

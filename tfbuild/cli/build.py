@@ -63,7 +63,7 @@ def _build(parameters: dict[str, Any], out: Path) -> None:
     from tfbuild.steps.preflight import check_request
 
     home, out = Home.find(), out.expanduser().absolute()
-    if parameters["offline"]:
+    if parameters["offline"]:  # Before the choice of source, which may ask upstream.
         go_offline()
     request, choice = with_source(home, this_host(home), options.request_from(parameters))
     plan = check_request(home, request, out)

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 import msgspec
+from packaging.version import Version
 
 from tfbuild.base.files import digest_of
 
@@ -54,6 +55,9 @@ class Published(msgspec.Struct, frozen=True, kw_only=True):
     source: str
     reused: bool = False  # From the cache, so the record's time is not a build's.
     serial: int | None = None
+
+    def __post_init__(self) -> None:
+        Version(self.version)  # The index compares versions, so a bad one makes this damaged.
 
     @property
     def is_proven(self) -> bool:

@@ -25,8 +25,8 @@ Status NeedsGrpc(StringPiece what) { return LeftOut(absl::StrCat("gRPC, which ",
 // The port of an address on this machine. Here it only names a task.
 std::optional<int> PortOf(StringPiece address) {
   int port;
-  const bool is_here = absl::ConsumePrefix(&address, "localhost:") ||
-                       absl::ConsumePrefix(&address, "127.0.0.1:");
+  const bool is_here =
+      absl::ConsumePrefix(&address, "localhost:") || absl::ConsumePrefix(&address, "127.0.0.1:");
   return is_here && absl::SimpleAtoi(address, &port) ? std::optional(port) : std::nullopt;
 }
 
@@ -187,18 +187,21 @@ class TaskServer : public ServerInterface {
     worker_->compute_pool = ComputePool(options);
     worker_->collective_executor_mgr = CreateProdRpcCollectiveExecutorMgr(
         options.config, worker_->device_mgr, nullptr, master_->worker_cache, task);
-    worker_->session_mgr = new SessionMgr(
-        worker_, task, std::unique_ptr<WorkerCacheInterface>(master_->worker_cache), make_cache, nullptr);
+    worker_->session_mgr =
+        new SessionMgr(worker_, task, std::unique_ptr<WorkerCacheInterface>(master_->worker_cache),
+                       make_cache, nullptr);
     master_->ops = OpRegistry::Global();
     master_->local_devices = worker_->device_mgr->ListDevices();
     master_->collective_executor_mgr = worker_->collective_executor_mgr.get();
     master_->worker_cache_factory = make_cache;
-    master_->master_session_factory = [defaults = options.config](SessionOptions options, auto... rest) {
+    master_->master_session_factory = [defaults = options.config](SessionOptions options,
+                                                                  auto... rest) {
       options.config.MergeFrom(defaults);
       return new MasterSession(options, std::move(rest)..., CreateNoOpStatsPublisher);
     };
     workers_by_port[port_] = new TaskWorker(worker_);
-    LocalMaster::Register(target(), new Master(master_, 0), options.config.operation_timeout_in_ms());
+    LocalMaster::Register(target(), new Master(master_, 0),
+                          options.config.operation_timeout_in_ms());
     return OkStatus();
   }
 
@@ -242,8 +245,8 @@ class TaskServers : public ServerFactory {
       }
     }
     if (!port) {
-      return errors::InvalidArgument("The cluster has no task ", server.task_index(), " in the job ",
-                                     server.job_name());
+      return errors::InvalidArgument("The cluster has no task ", server.task_index(),
+                                     " in the job ", server.job_name());
     }
     auto made = std::make_unique<TaskServer>();
     TF_RETURN_IF_ERROR(made->Init(server, *port));

@@ -20,7 +20,8 @@ constexpr Formula Unary(std::string_view op, int cycles = 1) {
 template <template <typename> class Functor>
 constexpr Formula Binary(std::string_view op, bool broadcasts = true, int cycles = 1) {
   return {op, 2, broadcasts, cycles, [](float* out, const float* x, const float* y, int64_t count) {
-            Out(out, count) = In(x, count).binaryExpr(In(y, count), typename Functor<float>::func());
+            Out(out, count) =
+                In(x, count).binaryExpr(In(y, count), typename Functor<float>::func());
           }};
 }
 

@@ -37,7 +37,8 @@ struct Value {
   const float* data = nullptr;
 };
 
-Status Combine(const Formula& formula, const TensorShape& x, const TensorShape& y, TensorShape* out) {
+Status Combine(const Formula& formula, const TensorShape& x, const TensorShape& y,
+               TensorShape* out) {
   *out = x.dims() < y.dims() ? y : x;
   if (x == y) return OkStatus();
   if (!formula.broadcasts) {
@@ -49,7 +50,8 @@ Status Combine(const Formula& formula, const TensorShape& x, const TensorShape& 
     if (out->dim_size(axis) == 1) {
       TF_RETURN_IF_ERROR(out->SetDimWithStatus(axis, shorter.dim_size(i)));
     } else if (shorter.dim_size(i) != 1 && shorter.dim_size(i) != out->dim_size(axis)) {
-      return errors::InvalidArgument("Incompatible shapes: ", x.DebugString(), " vs. ", y.DebugString());
+      return errors::InvalidArgument("Incompatible shapes: ", x.DebugString(), " vs. ",
+                                     y.DebugString());
     }
   }
   return OkStatus();
@@ -106,7 +108,10 @@ class Broadcast {
 class Evaluation {
  public:
   Evaluation(OpKernelContext* context, const std::vector<Step>& steps, int inputs)
-      : context_(context), steps_(steps), first_step_(1 + inputs), values_(first_step_ + steps.size()) {
+      : context_(context),
+        steps_(steps),
+        first_step_(1 + inputs),
+        values_(first_step_ + steps.size()) {
     for (int i = 0; i < inputs; ++i) Set(1 + i, context->input(i));
   }
 
@@ -207,9 +212,11 @@ class FusedElementwiseOp : public OpKernel {
                 errors::InvalidArgument("The attributes do not match."));
     for (int i = 0; i < ops.size(); ++i) {
       const auto [least, most] = std::minmax(operands[2 * i], operands[2 * i + 1]);
-      OP_REQUIRES(context, FormulaOf(ops[i]) && least >= (variables ? kVariable : 0) && most < inputs_ + i,
+      OP_REQUIRES(context,
+                  FormulaOf(ops[i]) && least >= (variables ? kVariable : 0) && most < inputs_ + i,
                   errors::InvalidArgument("Step ", i, " is not valid."));
-      steps_.push_back({FormulaOf(ops[i]), operands[2 * i] - kVariable, operands[2 * i + 1] - kVariable});
+      steps_.push_back(
+          {FormulaOf(ops[i]), operands[2 * i] - kVariable, operands[2 * i + 1] - kVariable});
     }
     OP_REQUIRES(context, !variables || (steps_.back().x == 0 && !steps_.back().formula->broadcasts),
                 errors::InvalidArgument("The last step has to update the variable."));
@@ -217,7 +224,8 @@ class FusedElementwiseOp : public OpKernel {
 
   void Compute(OpKernelContext* context) override {
     Evaluation evaluation(context, steps_, inputs_);
-    OP_REQUIRES_OK(context, num_outputs() ? Give(context, evaluation) : Update(context, evaluation));
+    OP_REQUIRES_OK(context,
+                   num_outputs() ? Give(context, evaluation) : Update(context, evaluation));
   }
 
  private:
@@ -226,7 +234,8 @@ class FusedElementwiseOp : public OpKernel {
     Few<int> reusable(inputs_);
     absl::c_iota(reusable, 0);
     Tensor* out;
-    TF_RETURN_IF_ERROR(context->forward_input_or_allocate_output(reusable, 0, evaluation.shape(), &out));
+    TF_RETURN_IF_ERROR(
+        context->forward_input_or_allocate_output(reusable, 0, evaluation.shape(), &out));
     return evaluation.Compute(evaluation.last(), static_cast<float*>(out->data()));
   }
 

@@ -65,10 +65,10 @@ std::vector<Group> FindGroups(const Graph& graph) {
   for (Node* node : consumers_first) {
     int group = only_consumer(node);
     const bool can_fuse = CanFuse(node);
-    const bool joins = group != kNone &&
-                       node->assigned_device_name() == groups[group][0]->assigned_device_name() &&
-                       (can_fuse ? groups[group].size() < kMostNodes
-                                 : ReadsVariableOf(node, groups[group][0]));
+    const bool joins =
+        group != kNone &&
+        node->assigned_device_name() == groups[group][0]->assigned_device_name() &&
+        (can_fuse ? groups[group].size() < kMostNodes : ReadsVariableOf(node, groups[group][0]));
     if (!joins && !can_fuse) continue;
     if (!joins) group = groups.size(), groups.emplace_back();
     groups[group].push_back(node);
@@ -136,8 +136,10 @@ Status Replace(const Group& group, bool is_function, Graph* graph) {
 class FuseElementwise : public GraphOptimizationPass {
   Status Run(const GraphOptimizationPassOptions& options) override {
     if (!options.partition_graphs || !options.session_options) return OkStatus();
-    const RewriterConfig& wishes = options.session_options->config.graph_options().rewrite_options();
-    if (wishes.disable_meta_optimizer() || wishes.arithmetic_optimization() == RewriterConfig::OFF) {
+    const RewriterConfig& wishes =
+        options.session_options->config.graph_options().rewrite_options();
+    if (wishes.disable_meta_optimizer() ||
+        wishes.arithmetic_optimization() == RewriterConfig::OFF) {
       return OkStatus();
     }
     for (auto& [device, graph] : *options.partition_graphs) {

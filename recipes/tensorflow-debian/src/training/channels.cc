@@ -76,7 +76,8 @@ class Sweep {
   }
 
   template <size_t kCount, typename OfElement>
-  void SumPlanes(Index first, Index end, OfElement terms, std::array<double, kCount>* totals) const {
+  void SumPlanes(Index first, Index end, OfElement terms,
+                 std::array<double, kCount>* totals) const {
 #pragma clang fp reassociate(on)
     for (Index line = first; line < end; ++line) {
       const Index place = line % places_, stop = (line + 1) * line_;
@@ -121,7 +122,8 @@ class Sweep {
 }  // namespace
 
 void SumChannels(const Workers& workers, Channels shape, const float* x, float* sums) {
-  const auto totals = Sweep(workers, shape).Sum<1>([x](Index i, Index) { return std::array{x[i]}; });
+  const auto totals =
+      Sweep(workers, shape).Sum<1>([x](Index i, Index) { return std::array{x[i]}; });
   for (Index i = 0; i < shape.count; ++i) sums[i] = totals[i][0];
 }
 
@@ -137,7 +139,8 @@ void Normalise(const Workers& workers, Channels shape, float epsilon, bool relu,
       [centred](Index i, Index at) { return std::array{centred(i, at) * centred(i, at)}; });
   for (Index i = 0; i < shape.count; ++i) variance[i] = squares[i][0] / sweep.per_channel();
 
-  const auto gains = sweep.Table([&](Index i) { return scale[i] / std::sqrt(variance[i] + epsilon); });
+  const auto gains =
+      sweep.Table([&](Index i) { return scale[i] / std::sqrt(variance[i] + epsilon); });
   const auto offsets = sweep.Table([&](Index i) { return offset[i]; });
   const float floor = relu ? 0 : -INFINITY;
   sweep.Write(y, [=, gains = gains.data(), offsets = offsets.data()](Index i, Index at) {

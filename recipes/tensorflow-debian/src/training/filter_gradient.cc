@@ -82,7 +82,8 @@ void DepthwiseFilterGradient(const Workers& workers, const Convolution& c, const
         AddDepthwiseRow(
             c.across, channels,
             input + (row / c.down.outputs * c.down.inputs + y) * c.across.inputs * channels,
-            gradient + row * c.across.outputs * channels, &sums[job][tap * c.across.taps * channels]);
+            gradient + row * c.across.outputs * channels,
+            &sums[job][tap * c.across.taps * channels]);
       }
     }
   });

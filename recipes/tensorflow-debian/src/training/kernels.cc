@@ -36,7 +36,9 @@ tfbuild::Workers WorkersOf(OpKernelContext* context) {
           }};
 }
 
-const float* Input(OpKernelContext* context, int i) { return context->input(i).flat<float>().data(); }
+const float* Input(OpKernelContext* context, int i) {
+  return context->input(i).flat<float>().data();
+}
 
 // Null if that failed, which the context then reports.
 float* Output(OpKernelContext* context, int i, const TensorShape& shape) {
@@ -70,7 +72,8 @@ struct Labelled {
   tfbuild::Offsets Along(const Labels& group) const {
     std::vector<Stride> axes;
     for (int label : group) {
-      axes.push_back({SizeOf(label), SizeOf(Labels(labels.begin() + AxisOf(label) + 1, labels.end()))});
+      axes.push_back(
+          {SizeOf(label), SizeOf(Labels(labels.begin() + AxisOf(label) + 1, labels.end()))});
     }
     return tfbuild::Along(axes);
   }
@@ -90,7 +93,8 @@ bool MatMul(OpKernelContext* context, bool transpose_a, bool transpose_b,
   if (!Suits(context) || !SuitsProduct(height, width, b.dim_size(transpose_b))) return false;
   if (fused.size() > 1 && fused[1] != "Relu") return false;
   const auto matrix = [](const Tensor& tensor, bool transpose) {
-    auto stored = tfbuild::RowMajor(tensor.flat<float>().data(), tensor.dim_size(0), tensor.dim_size(1));
+    auto stored =
+        tfbuild::RowMajor(tensor.flat<float>().data(), tensor.dim_size(0), tensor.dim_size(1));
     return transpose ? Transposed(std::move(stored)) : std::move(stored);
   };
   if (float* out = Output(context, 0, {height, width})) {
@@ -165,26 +169,29 @@ bool FilterGradient(OpKernelContext* context, TensorFormat format, const TensorS
     tfbuild::FilterGradient(workers, shape, Input(context, 0), Input(context, 2), out,
                             padded.flat<float>().data());
   }
-  if (float* bias = context->num_outputs() > 1 ? Output(context, 1, {shape.out_channels}) : nullptr) {
+  if (float* bias =
+          context->num_outputs() > 1 ? Output(context, 1, {shape.out_channels}) : nullptr) {
     SumChannels(workers, ChannelsOf(gradient, format), Input(context, 2), bias);
   }
   return true;
 }
 
 bool BatchNorm(OpKernelContext* context, TensorFormat format, float epsilon, bool relu, Tensor* y,
-               float* mean, float* variance) {
+               void* mean, void* variance) {
   if (!Suits(context)) return false;
   Normalise(WorkersOf(context), ChannelsOf(*y, format), epsilon, relu, Input(context, 0),
-            Input(context, 1), Input(context, 2), y->flat<float>().data(), mean, variance);
+            Input(context, 1), Input(context, 2), y->flat<float>().data(),
+            static_cast<float*>(mean), static_cast<float*>(variance));
   return true;
 }
 
 bool BatchNormGradient(OpKernelContext* context, TensorFormat format, float epsilon, Tensor* dx,
-                       float* dscale, float* doffset) {
+                       void* dscale, void* doffset) {
   if (!Suits(context)) return false;
   NormaliseGradient(WorkersOf(context), ChannelsOf(*dx, format), epsilon, Input(context, 0),
                     Input(context, 1), Input(context, 2), Input(context, 3), Input(context, 4),
-                    dx->flat<float>().data(), dscale, doffset);
+                    dx->flat<float>().data(), static_cast<float*>(dscale),
+                    static_cast<float*>(doffset));
   return true;
 }
 

@@ -26,10 +26,11 @@ bool FilterGradient(OpKernelContext* context, TensorFormat format, const TensorS
                     bool is_depthwise, Movement movement);
 
 // These two are for training. They read the inputs of FusedBatchNorm, and of its gradient.
+// The untyped results have the type of the input.
 bool BatchNorm(OpKernelContext* context, TensorFormat format, float epsilon, bool relu, Tensor* y,
-               float* mean, float* variance);
+               void* mean, void* variance);
 bool BatchNormGradient(OpKernelContext* context, TensorFormat format, float epsilon, Tensor* dx,
-                       float* dscale, float* doffset);
+                       void* dscale, void* doffset);
 
 }  // namespace tensorflow::own
 

@@ -172,9 +172,9 @@ void MultiplyRows(Part<const float> a, Part<float> c, Pass pass) {
 // One thread's work, for at most kBlockColumns columns.
 void MultiplyPart(Part<const float> a, Part<const float> b, Part<float> c, Index height,
                   Index width, Index depth, Finish finish) {
-  static constexpr decltype(&MultiplyRows<1>) kByRows[] = {
-      MultiplyRows<1>, MultiplyRows<2>, MultiplyRows<3>,
-      MultiplyRows<4>, MultiplyRows<5>, MultiplyRows<6>};
+  static constexpr decltype(&MultiplyRows<1>) kByRows[] = {MultiplyRows<1>, MultiplyRows<2>,
+                                                           MultiplyRows<3>, MultiplyRows<4>,
+                                                           MultiplyRows<5>, MultiplyRows<6>};
   thread_local const std::unique_ptr<Scratch> scratch(new Scratch);
   Pass pass = {scratch->b, 0, width, false, true};
   for (Index j = 0; j + kTileColumns <= width; j += kTileColumns) {
