@@ -123,7 +123,7 @@ def check_formula():
     shape = random.randint(0 if random.rand() < 0.1 else 1, 6, random.randint(0, 5))
     shape = shape * random.choice([1, 1, 11], len(shape))
     shapes = [[random.choice([1, n, n]) for n in shape[random.randint(3) :]] for _ in range(4)]
-    inputs = [tf.constant(array(*one) + 2) for one in shapes]
+    inputs = [tf.constant(array(*one)) + 2 for one in shapes]
 
     def formula(a, b, c, d):
         shared = tf.sqrt(a * b)
@@ -139,7 +139,11 @@ def check_formula():
 def check_updates():
     variable, step = tf.Variable(array(70, 33)), tf.constant(array(33))
     before, copy = variable.read_value(), variable.numpy().copy()
-    update = tf.function(lambda x: variable.assign_add((x - variable) * 0.5, read_value=False))
+
+    @tf.function(autograph=False)
+    def update(x):
+        variable.assign_add((x - variable) * 0.5)
+
     assert fused_steps(update, step)[1] == 1
     update(step)
     numpy.testing.assert_array_equal(before, copy)

@@ -197,6 +197,8 @@ class TaskServer : public ServerInterface {
     master_->master_session_factory = [defaults = options.config](SessionOptions options,
                                                                   auto... rest) {
       options.config.MergeFrom(defaults);
+      // An empty one turns off the default service, which watches other processes.
+      options.config.mutable_experimental()->mutable_coordination_config();
       return new MasterSession(options, std::move(rest)..., CreateNoOpStatsPublisher);
     };
     workers_by_port[port_] = new TaskWorker(worker_);

@@ -18,7 +18,7 @@ struct Workers {
   // Several jobs for each thread, since other operators run on the same cores. A job has to take
   // longer than waking a thread does.
   Index JobsFor(Index cycles) const {
-    return std::clamp<Index>(cycles >> 16, 1, count > 1 ? 4 * count : 1);
+    return std::clamp<Index>(cycles >> 17, 1, count > 1 ? 4 * count : 1);
   }
 
   // Calls work(job, first, end) on even shares of the items.
