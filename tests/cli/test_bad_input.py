@@ -12,15 +12,15 @@ def tree(tmp_path):
 
 @pytest.fixture
 def refusal(tfbuild, tree, tmp_path):
-    """Later options overrule these, which are good."""
+    """Its options take the places of these, which are good."""
 
     def run(*options):
         home = tmp_path / "home"
-        good = ("--profile", "native", "--set", "compiler=gcc", "--python", "3.11")
-        places = ("--source", tree, "--out", "out", "--engine", "local")
+        good = {"--profile": "native", "--python": "3.11", "--source": tree, "--out": "out"}
+        kept = [word for pair in good.items() if pair[0] not in options for word in pair]
         with closed_port() as down:
             done = tfbuild(
-                *("wheel", *good, *places, "--json", *options),
+                *("wheel", *kept, "--set", "compiler=gcc", "--engine", "local", "--json", *options),
                 home=home,
                 cwd=tmp_path,
                 env={"TFBUILD_UPSTREAM": down, "TFBUILD_CONDA_CHANNEL": down},

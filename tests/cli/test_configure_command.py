@@ -72,7 +72,10 @@ def test_an_unknown_prompt_is_answered_by_the_key_that_the_error_names(tfbuild, 
 def test_refusals_leave_the_checkout_alone(tfbuild, tmp_path, options, remedy):
     tree = make_tree(tmp_path / "checkout")
     before = snapshot(tree)
-    done = tfbuild("configure", "--profile", "avx2", "--source", tree, *options)
+    chosen = {"--profile": "avx2", "--source": tree} | dict(
+        zip(options[::2], options[1::2], strict=True)
+    )
+    done = tfbuild("configure", *(word for pair in chosen.items() for word in pair))
     assert done.returncode == 2 and remedy in done.stderr
     assert snapshot(tree) == before
 

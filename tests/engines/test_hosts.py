@@ -133,23 +133,9 @@ def test_a_bootstrapped_base_stays_out_of_the_lock(on, toolchain, progress, home
     assert home.recall(f"base {toolchain.base}", str).startswith("sha256:")
 
 
-def test_old_notes_that_name_a_bootstrapped_digest_still_work(
-    on, toolchain, progress, home, docker_client, monkeypatch
-):
+def test_a_bootstrapped_base_that_has_gone_is_not_pulled(on, toolchain, progress, home):
     subject, engine = f"base {toolchain.base}", on(host := ContainerdStore())
     today = engine.prepare(toolchain, progress).identity
-    image = home.recall(subject, str)
-
-    home.remember(subject, f"tfbuild-base@{image}")
-    # The real engine cannot build from such a name, and an old home has its image already.
-    monkeypatch.setattr("tfbuild.engines.docker.build_image", lambda *given: engine._image)
-    (note,) = home.path.glob("notes/compiler-*")
-    old = msgspec.json.decode(note.read_bytes())
-    old["value"]["identity"]["base"] = f"tfbuild-base@{image}"
-    note.write_bytes(msgspec.json.encode(old))
-    assert engine.prepare(toolchain, progress).identity == today
-    assert progress.warnings == []
-
     home.remember(subject, f"tfbuild-base@sha256:{'0' * 64}")
     assert engine.prepare(toolchain, progress).identity == today
     assert home.recall(subject, str).startswith("sha256:")

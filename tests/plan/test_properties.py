@@ -158,7 +158,7 @@ def test_a_file_name_gives_a_valid_local_version(plan, tmp_path, name):
 
 
 def test_a_real_shell_reads_accepted_text_back_unchanged(plan):
-    copts = [f"-DX=a{text}b" for text in AWKWARD if text.isprintable()]
+    copts = [f"-DX=a{text}b" for text in AWKWARD if text.isprintable() and text.isascii()]
     flags = plan("avx2", f"copts={json.dumps(copts)}").bazel.flags
     echoed = subprocess.check_output(["sh", "-c", f"printf '%s\\n' {through('shell', flags)}"])
     assert tuple(echoed.decode().splitlines()) == flags

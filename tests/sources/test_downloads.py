@@ -251,7 +251,7 @@ def test_neither_a_page_nor_another_build_stands_for_bazel(home, server, monkeyp
     x86, release = architecture("x86_64"), "/6.5.0/bazel-6.5.0-linux-x86_64"
     server.files[release] = b"\x7fELF"
     with pytest.raises(MachineError, match="whole mirror"):
-        bazel.obtain_bazel(home, "6.5.0", x86)
+        bazel.obtain_bazel(home, "6.5.0", x86, only_pinned=True)
     assert release not in server.requests
     for page in (b"<!DOCTYPE html>", b"Please sign in"):
         server.files[release] = page

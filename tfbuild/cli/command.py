@@ -1,5 +1,7 @@
 """What every command has: an example in its help, and no option that silently replaces another."""
 
+from collections import defaultdict
+from itertools import pairwise
 from typing import Any
 
 from typer.core import TyperCommand, TyperOption
@@ -34,10 +36,13 @@ class Command(TyperCommand):
         self.epilog = f"\b\nExample:\n  tfbuild {EXAMPLES[name]}"
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        given = self.make_parser(ctx).parse_args(list(args))[2]
-        for option in given:
+        given: dict[str, set[str]] = defaultdict(set)
+        for word, following in pairwise([*args, ""]):
+            name, equals, value = word.partition("=")
+            given[name].add(value if equals else following)
+        for option in self.params:
             takes_one = isinstance(option, TyperOption) and not (option.multiple or option.is_flag)
-            if takes_one and given.count(option) > 1:
+            if takes_one and len(given[option.opts[0]]) > 1:
                 raise InputError(
                     f"{option.opts[0]} is given twice, and takes one value.",
                     "Run the command once for each. To build several, give `nightly` a matrix.",

@@ -20,7 +20,11 @@ from tfbuild.toolchains.python import obtain_python
 def obtain_tools(home: Home, host: Host, plan: Plan, engine: Engine, progress: Progress) -> Tools:
     here = architecture(host.arch)
     compiler = engine.prepare(plan.toolchain.of_engine(), progress)
-    bazel = obtain_bazel(home, plan.bazel.version, here)
+    bazel = obtain_bazel(home, plan.bazel.version, here, only_pinned=plan.recipe.vendored)
+    if bazel.is_official:
+        progress.warn(
+            f"conda-forge does not give Bazel {bazel.version}; using Bazel's own release."
+        )
     if bazel.version != plan.bazel.version:
         progress.warn(f"conda-forge has no Bazel {plan.bazel.version}; using {bazel.version}.")
     python = obtain_python(home, plan.python, here, plan.toolchain.python_requirements)

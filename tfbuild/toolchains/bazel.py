@@ -33,6 +33,10 @@ class Bazel(Tool):
     version: str
 
     @property
+    def is_official(self) -> bool:
+        return not any(name.endswith((".conda", ".bz2")) for name in self.packages)
+
+    @property
     def program(self) -> str:
         """conda-forge's `bazel` is a wrapper that splits arguments at spaces."""
         return "bin/bazel-real" if (self.folder / "bin/bazel-real").exists() else "bin/bazel"
@@ -53,13 +57,10 @@ def bazel_specs(version: str) -> list[str]:
     return [f"bazel=={version}"]
 
 
-def obtain_bazel(home: Home, wanted: str, arch: Architecture) -> Bazel:
+def obtain_bazel(home: Home, wanted: str, arch: Architecture, only_pinned: bool = False) -> Bazel:
     """From conda-forge if it has `wanted` or a later one of that major, else Bazel's release."""
-    if pins_of(arch.conda, bazel_specs(wanted)):  # No other may take a pinned one's place.
-        tool = conda_tool(home, arch.conda, bazel_specs(wanted), _date_ahead)
-        return Bazel(tool.folder, tool.packages, wanted)
-    subject = f"bazel {wanted} {arch.conda}"
-    version = home.recall(subject, str)  # "" notes that conda-forge has none.
+    subject, is_pinned = f"bazel {wanted} {arch.conda}", pins_of(arch.conda, bazel_specs(wanted))
+    version = wanted if is_pinned else home.recall(subject, str)  # "" notes that there is none.
     if version is None:
         offered = ask_conda(home, "bazel", "versions", arch.conda, "bazel")
         version = home.remember(subject, stand_in_for(wanted, offered) or "")
@@ -68,7 +69,9 @@ def obtain_bazel(home: Home, wanted: str, arch: Architecture) -> Bazel:
     try:
         tool = conda_tool(home, arch.conda, bazel_specs(version), _date_ahead)
     except ChannelLacksError:
-        # A mirror may lack this Bazel, or what it depends on.
+        # A mirror may lack this Bazel, or what it depends on. The next run asks it again.
+        if is_pinned and only_pinned:
+            raise
         return _official(home, wanted, arch)
     return Bazel(tool.folder, tool.packages, version)
 
