@@ -1,4 +1,4 @@
-"""The files in files/ were written by release 6019bc2, and must always open. Never edit them."""
+"""The files in files/ were written by releases 6019bc2 and 7e00dc0. Never edit them."""
 
 import hashlib
 import json
@@ -57,6 +57,14 @@ def test_a_lock_reads_whole_and_its_inputs_keep_their_hash():
     assert_whole(lock, FILES / "rpi3.lock.json")
     assert lock.wheel == "tflite_runtime-2.14.1+rpi3-cp311-cp311-manylinux_2_35_armv7l.whl"
     assert digest_of(lock.inputs) == lock.inputs_sha256
+
+
+@pytest.mark.parametrize("name", ["flex", "lite-c", "rpi4-64"])
+def test_a_lock_of_7e00dc0_reads_whole_and_is_planned(refused, name):
+    file = FILES / f"{name}.lock.json"
+    assert_whole(lock := read_lock(file), file)
+    assert digest_of(lock.inputs) == lock.inputs_sha256
+    assert "offline" in refused("rebuild", file, "--offline", *LOCAL, status=3)
 
 
 def test_rebuilding_a_lock_gets_as_far_as_its_first_download(ask, refused):

@@ -101,7 +101,7 @@ def test_a_folders_digest_follows_its_contents(fetch, tree, monkeypatch):
 def test_results_and_leftovers_are_not_source(fetch, tree, out):
     clean = fetch(tree, out=tree / out).digest
     leftovers = (".tf_configure.bazelrc", ".git/HEAD", "env/pyvenv.cfg", "env/lib/module.py")
-    for name in (*leftovers, f"{out}/a.whl", f"{out}/a.whl.lock.json"):
+    for name in (*leftovers, f"{out}/a.whl", f"{out}/a.whl.lock.json", f"{out}/replaced/a.whl"):
         (tree / name).parent.mkdir(exist_ok=True)
         (tree / name).touch()
     (tree / "bazel-bin").symlink_to("tools")

@@ -17,7 +17,7 @@ _NOT_SOURCE = {
     "tools/python_bin_path.sh",
     "dist",
 }
-_RESULTS = (".whl", ".lock.json", ".intoto.json", ".profile.tar.gz")  # At the top, after `--out .`
+_RESULTS = (".whl", ".lock.json", ".intoto.json", ".profile.tar.gz")  # Left by `--out .`
 _SETTLED_NS = 2_000_000_000
 
 
@@ -35,7 +35,7 @@ def files_in(root: Path, without: tuple[Path, ...] = ()) -> Iterator[str]:
                 virtual_environment = os.path.exists(f"{entry.path}/pyvenv.cfg")
                 if entry.path not in unwanted and not virtual_environment:
                     yield from walk(entry.path, f"{name}/")
-            elif not prefix and name.endswith(_RESULTS):
+            elif prefix.partition("/")[0] in ("", "replaced") and name.endswith(_RESULTS):
                 continue
             elif entry.is_symlink() or entry.is_file():
                 yield name
