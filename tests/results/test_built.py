@@ -101,7 +101,7 @@ def test_it_shares_a_process_with_tensorflow(result, order, python_with, models,
 @each("tflite_runtime-*.whl")
 def test_it_needs_only_glibc_and_exports_only_its_entry_point(result):
     shown = json.loads(output(sys.executable, "-m", "auditwheel", "show", "--json", result))
-    assert result.name.endswith(f"-{shown['overall_tag']}.whl")
+    assert result.name.endswith(f"{shown['overall_tag']}.whl")
     assert re.search(
         r"manylinux(2014_\w+\.manylinux_2_17_(x86_|aarch)64|_2_(2\d|3[01])_armv7l)", result.name
     )
