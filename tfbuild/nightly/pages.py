@@ -37,9 +37,9 @@ def pages_of(
 ) -> dict[str, str]:
     """By their paths, in an order in which no page comes before one that it links to."""
     projects: dict[str, dict[str, list[Offer]]] = defaultdict(lambda: defaultdict(list))
-    for page in site.glob("*/simple/*/index.html"):  # A project may have lost its last wheel.
-        if is_generated(page):
-            projects[page.parents[2].name][page.parent.name] = []
+    for earlier in site.glob("*/simple/*/index.html"):  # A project may have lost its last wheel.
+        if is_generated(earlier):
+            projects[earlier.parents[2].name][earlier.parent.name] = []
     for offer in offers(set(labels), histories):
         projects[offer.record.label.profile][offer.wheel.project].append(offer)
     pages = {}
