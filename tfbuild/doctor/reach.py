@@ -14,16 +14,16 @@ import requests
 from tfbuild.base import network
 from tfbuild.base.errors import MachineError, TfbuildError
 from tfbuild.base.redaction import redacted
+from tfbuild.base.transfer import is_remote
 from tfbuild.debian.mirror import debian_mirror, snapshot_archive
 from tfbuild.hardware.check import Check
 from tfbuild.plan import tables
 from tfbuild.plan.recipe_files import named_by
-from tfbuild.sources.fetch import UPSTREAM, release_url
+from tfbuild.sources.fetch import release_url, upstream_repository
 from tfbuild.toolchains.conda import CHANNEL, channel
 
 SECONDS = 5.0
 _START_BYTES = 1024
-_HTTP = ("http://", "https://")
 # How each kind of file starts. A sign-in page has status 200 too, so only the content tells.
 _STARTS = {
     "a Release file": rb"(?:[\w-]+:[^\n]*\n)*(?:Suite|Codename): ",
@@ -58,9 +58,9 @@ def _conda() -> Place:
 
 
 def _upstream() -> Place:
-    address = network.place_in("TFBUILD_UPSTREAM", UPSTREAM)
+    address = upstream_repository()
     # A folder may be a git repository, with no archives.
-    url = release_url(tables.releases()[-1].version) if address.startswith(_HTTP) else address
+    url = release_url(tables.releases()[-1].version) if is_remote(address) else address
     return Place(address, "TFBUILD_UPSTREAM", url, "an archive")
 
 
@@ -122,7 +122,7 @@ def _start(
 def _problem(place: Place, bundle: str, seconds: float) -> str:
     """Empty when there is none."""
     try:
-        if not place.url.startswith(_HTTP):
+        if not is_remote(place.url):
             return _problem_without_http(place.url)
         with requests.get(place.url, stream=True, timeout=seconds, verify=bundle) as response:
             return _problem_with_answer(place, response)

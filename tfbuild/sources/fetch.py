@@ -60,7 +60,7 @@ def peek(home: Home, origin: Origin, out: Path) -> str | None:
     if origin.kind == "folder":
         return fetch_source(home, origin, out).digest
     if origin.kind == "git" or (origin.kind == "upstream" and not version_of_ref(origin.ref)):
-        return commit_of(home, origin.location or _upstream_repository(), origin.ref)
+        return commit_of(home, origin.location or upstream_repository(), origin.ref)
     file = Path(origin.location)
     return sha256_of(file) if origin.kind == "archive" and file.is_file() else None
 
@@ -82,7 +82,7 @@ def refuse_crlf(source: Source) -> None:
             )
 
 
-def _upstream_repository() -> str:
+def upstream_repository() -> str:
     return place_in("TFBUILD_UPSTREAM", UPSTREAM)
 
 
@@ -91,11 +91,11 @@ def _tag(version: str) -> str:
 
 
 def release_url(version: str) -> str:
-    return f"{_upstream_repository()}/archive/refs/tags/{_tag(version)}.tar.gz"
+    return f"{upstream_repository()}/archive/refs/tags/{_tag(version)}.tar.gz"
 
 
 def _upstream(home: Home, ref: str, sha256: str) -> Source:
-    repository = _upstream_repository()
+    repository = upstream_repository()
     version = version_of_ref(ref)
     if version is None:
         return Source(f"{repository} {ref}", *fetch_commit(home, repository, ref))

@@ -13,6 +13,7 @@ from tfbuild.base.home import Home
 from tfbuild.base.network import is_offline, refuse_offline
 from tfbuild.base.programs import ProgramError, call
 from tfbuild.base.redaction import without_login
+from tfbuild.base.transfer import is_remote
 from tfbuild.base.trust import download_environment
 from tfbuild.sources.folder import seal
 from tfbuild.sources.tree import read_facts
@@ -31,7 +32,7 @@ def git_environment(home: Home) -> dict[str, str]:
 def _with_login_apart(url: str, environment: dict[str, str]) -> tuple[str, dict[str, str]]:
     """Every user can read a command line, so git gets a web address's login from a helper."""
     bare = without_login(url)
-    if bare == url or not url.startswith(("http://", "https://")):
+    if bare == url or not is_remote(url):
         return url, environment
     login = url.removesuffix(bare.partition("://")[2]).partition("://")[2].removesuffix("@")
     user, _, password = map(unquote, login.partition(":"))
