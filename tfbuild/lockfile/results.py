@@ -11,6 +11,7 @@ from tfbuild.lockfile.lock import FORMAT, Inputs, read_lock
 LOCK_SUFFIX = ".lock.json"
 PROVENANCE_SUFFIX = ".intoto.json"
 PROFILE_DATA_SUFFIX = ".profile.tar.gz"
+COMPANION_SUFFIXES = (LOCK_SUFFIX, PROVENANCE_SUFFIX, PROFILE_DATA_SUFFIX)
 _CONTENTS = "contents.json"
 
 

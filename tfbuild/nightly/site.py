@@ -20,13 +20,13 @@ from tfbuild.base.errors import InputError, writing_to
 from tfbuild.base.files import atomic, discard, lock_for, sha256_of, write_json
 from tfbuild.base.formats import NewerFormatError, read_document
 from tfbuild.base.redaction import redacted
-from tfbuild.lockfile.results import LOCK_SUFFIX, PROFILE_DATA_SUFFIX, PROVENANCE_SUFFIX
+from tfbuild.lockfile.results import COMPANION_SUFFIXES
 from tfbuild.nightly.cells import RENAME
 from tfbuild.nightly.pages import is_generated, pages_of
 from tfbuild.nightly.records import FORMAT, LOG, RECORD, History, Label, Record
 
 USUAL_KEEP = 5
-_WHEEL_SUFFIXES = ("", ".metadata", LOCK_SUFFIX, PROVENANCE_SUFFIX, PROFILE_DATA_SUFFIX)
+_WHEEL_SUFFIXES = ("", ".metadata", *COMPANION_SUFFIXES)
 _SETTINGS = ".tfbuild-site.json"
 
 
@@ -178,7 +178,7 @@ class Site:
         self._pages_are_behind = False
         for label, history in histories.items():
             for folder in {r.folder for r in history.records if r not in kept[label].records}:
-                self._remove(folder, histories[label])
+                self._remove(folder, history)
         self.known = defaultdict(History, kept)
 
     def _remove(self, folder: str, history: History) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tfbuild.base.files import sha256_of
 from tfbuild.base.home import Home
+from tfbuild.lockfile.results import COMPANION_SUFFIXES
 
 # Left by ./configure, tfbuild or the user's own builds, and not part of the source.
 _NOT_SOURCE = {
@@ -17,7 +18,7 @@ _NOT_SOURCE = {
     "tools/python_bin_path.sh",
     "dist",
 }
-_RESULTS = (".whl", ".lock.json", ".intoto.json", ".profile.tar.gz")  # Left by `--out .`
+_RESULTS = (".whl", *COMPANION_SUFFIXES)  # Left by `--out .`
 _SETTLED_NS = 2_000_000_000
 
 
