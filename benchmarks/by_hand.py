@@ -32,7 +32,7 @@ def by_hand(home: Home, out: Path) -> float:
         build = replace(build, apart="by-hand")
         Verifier(home, build.host, plan.profile, build.engine, run.progress).prefetch(plan)
         stage(build)
-        build.engine.write(build.tree / BAZELRC, render("bazelrc.j2", flags=plan.bazel.flags))
+        build.engine.write(build.tree / BAZELRC, render("bazelrc.j2", flags=plan.all_flags))
         bazel = bazel_command(build, ["build", "--", *plan.bazel.targets])
         start = time.perf_counter()
         configure(build)

@@ -90,7 +90,7 @@ def configure_checkout(request: Request) -> Configured:
         with build.exclusive(), progress.step("configure"):
             link_tools(build)
             configure(build)
-            bazelrc.write_text(bazelrc_of(plan, plan.bazel.flags, startup_options(build)), "utf-8")
+            bazelrc.write_text(bazelrc_of(plan, plan.all_flags, startup_options(build)), "utf-8")
     return Configured(run, plan, bazelrc, _command(build))
 
 

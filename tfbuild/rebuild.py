@@ -14,8 +14,7 @@ from tfbuild.lockfile.lock import Lock, locked_flags, read_lock
 from tfbuild.lockfile.results import Result
 from tfbuild.pipeline import make, prepared
 from tfbuild.plan import flex, profile
-from tfbuild.plan.flags import resource_flags
-from tfbuild.plan.model import BazelCall, Plan
+from tfbuild.plan.model import Plan
 from tfbuild.plan.origin import Origin
 from tfbuild.plan.request import Request
 from tfbuild.runs.progress import Progress
@@ -168,13 +167,12 @@ def _with_locked_flags(plan: Plan, lock: Lock, progress: Progress) -> Plan:
     locked = lock.inputs.bazel
     if others := sorted(set(locked.flags) ^ set(locked_flags(plan))):
         progress.warn(f"Using the lock's flags, which differ from today's in {' '.join(others)}.")
-    flags = (*resource_flags(plan.resources, plan.situation), *locked.flags)
     env = lock.inputs.configure.get("env", plan.configure.env)
     return msgspec.structs.replace(
         plan,
         dev_number=lock.inputs.dev_number,
         serial=lock.inputs.serial,
         local_version=lock.inputs.local_version,
-        bazel=BazelCall(locked.version, flags, locked.targets),
+        bazel=locked,
         configure=msgspec.structs.replace(plan.configure, env=env),
     )

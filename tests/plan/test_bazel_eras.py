@@ -147,7 +147,7 @@ def test_the_flags_are_accepted_and_cap_the_jobs(bazel, planned):
     made = planned("avx2-mkl", "cuda=true", jobs=3)
     lite = planned("rpi3-64", package="lite", jobs=3)
     # The platform that upstream's trees define is not in this workspace.
-    flags = [*made.bazel.flags, *lite.bazel.flags, "--platforms=//:here"]
+    flags = [*made.all_flags, *lite.bazel.flags, "--platforms=//:here"]
     assert bazel("jobs", made.situation, flags) == 3
 
 
@@ -155,7 +155,7 @@ def test_the_flags_are_accepted_and_cap_the_jobs(bazel, planned):
 @pytest.mark.parametrize(("tensorflow", "wanted"), ERAS)
 def test_cores_and_memory_each_cap_without_the_job_count(bazel, planned):
     made = planned("avx2", cpus=1)
-    assert bazel("cores", made.situation, [*made.bazel.flags, f"--jobs={ACTIONS}"]) == 1
+    assert bazel("cores", made.situation, [*made.all_flags, f"--jobs={ACTIONS}"]) == 1
     # Bazel reckons 250 MB an action.
     roomy = planned("avx2", jobs=ACTIONS).resources
     flags = resource_flags(msgspec.structs.replace(roomy, memory_mb=400), made.situation)

@@ -36,7 +36,7 @@ def test_the_recipe_from_2017(plan):
         "--config=mkl",
         "--cxxopt=-D_GLIBCXX_USE_CXX11_ABI=0",
         "--local_resources=2048,.5,1.0",
-    } <= set(made.bazel.flags)
+    } <= set(made.all_flags)
 
 
 def test_the_command_prints_the_promised_keys():
@@ -51,8 +51,8 @@ def test_the_command_prints_the_promised_keys():
 
 def test_instruction_flags_never_reach_the_build_tools(plan):
     made = plan("avx512")
-    assert "--copt=-mavx512vl" in made.bazel.flags
-    assert not [flag for flag in made.bazel.flags if flag.startswith("--host_copt=-m")]
+    assert "--copt=-mavx512vl" in made.all_flags
+    assert not [flag for flag in made.all_flags if flag.startswith("--host_copt=-m")]
     assert "-m" not in made.configure.env["CC_OPT_FLAGS"]
 
 
@@ -105,7 +105,7 @@ def test_a_tree_overrules_the_table(plan, tmp_path):
     made = plan("avx2-mkl", source=str(tmp_path), python="3.13", tree=tree)
     assert (made.tensorflow, made.bazel.version) == ("2.14.0", "7.4.1")
     assert made.bazel.targets == ("//tensorflow/tools/pip_package:wheel",)
-    assert {"--local_resources=cpu=8", "--config=mkl"} <= set(made.bazel.flags)
+    assert {"--local_resources=cpu=8", "--config=mkl"} <= set(made.all_flags)
     assert made.configure.env["TF_NEED_MPI"] == "0"
     with pytest.raises(InputError, match=r"Use --python 3\.13\. Only"):
         plan(source=str(tmp_path), python="3.11", tree=tree)
@@ -194,8 +194,8 @@ def test_cuda_in_each_era(plan, tf, python, answers, configs):
     made = plan("avx2", "cuda=true", "cuda_compute_capabilities=sm_61,7.0", tf=tf, python=python)
     assert made.configure.env["TF_NEED_CUDA"] == "1"
     assert {name: made.configure.env.get(name) for name in answers} == answers
-    assert re.findall(r"--config=(\w+)", " ".join(made.bazel.flags)) == configs
-    assert ["planned only" in warning for warning in remarks(made)] == [True]
+    assert re.findall(r"--config=(\w+)", " ".join(made.all_flags)) == configs
+    assert "never compiled for CUDA" in made.unproven[0]
 
 
 def test_cuda_without_capabilities_assumes_one_and_says_so(plan):
@@ -221,6 +221,6 @@ def test_a_setting_that_does_nothing_is_pointed_out(plan, setting):
 def test_native_leaves_out_what_an_old_compiler_lacks(plan, host, tf, kept):
     newer = msgspec.structs.replace(host, features=(*host.features, "avx512f", "avx512vnni"))
     made = plan("native", host=newer, tf=tf, python="3.7")
-    assert "--copt=-mavx512f" in made.bazel.flags
-    assert ("--copt=-mavx512vnni" in made.bazel.flags) == kept
+    assert "--copt=-mavx512f" in made.all_flags
+    assert ("--copt=-mavx512vnni" in made.all_flags) == kept
     assert any("avx512vnni" in warning for warning in made.warnings) != kept

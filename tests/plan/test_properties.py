@@ -81,7 +81,7 @@ def test_every_profile_release_and_package_gives_a_plan_or_a_refusal(host):
             outcomes["refused"] += 1
         else:
             assert made.bazel.targets
-            assert all(re.fullmatch(r"--\w[^{}\s]*", flag) for flag in made.bazel.flags)
+            assert all(re.fullmatch(r"--\w[^{}\s]*", flag) for flag in made.all_flags)
             outcomes[profile.name] += 1
     assert outcomes.keys() == {"refused", *builtin_names()}
 
@@ -134,7 +134,7 @@ def test_text_is_refused_or_stays_one_word(plan, tmp_path, key, text):
         assert error.remedy
         return
     words = [
-        *made.bazel.flags,
+        *made.all_flags,
         *made.bazel.targets,
         *made.profile.keep,
         *(f"{name}={value}" for name, value in made.configure.env.items()),

@@ -53,7 +53,7 @@ def test_caps_are_lowered_to_the_engine(plan):
 
 def test_too_many_jobs_are_allowed_with_a_warning(plan):
     made = plan(jobs=16, memory="4G")
-    assert "--jobs=16" in made.bazel.flags
+    assert "--jobs=16" in made.all_flags
     assert "too little" in made.warnings[0]
 
 
@@ -68,7 +68,7 @@ def test_too_many_jobs_are_allowed_with_a_warning(plan):
 )
 def test_each_bazel_era_has_its_spelling(plan, tf, python, flags):
     made = plan(tf=tf, python=python, cpus=2, memory="8G")
-    assert [flag for flag in made.bazel.flags if flag.startswith("--local_")] == flags
+    assert [flag for flag in made.all_flags if flag.startswith("--local_")] == flags
 
 
 @pytest.mark.parametrize(

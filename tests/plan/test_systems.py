@@ -29,7 +29,7 @@ NAMED = {
 @pytest.mark.parametrize("profile", ["avx2", "arm64"])
 def test_64_bit_lite_is_pinned_and_for_glibc_2_17(plan, profile, python):
     made = plan(profile, python=python, **LITE)
-    assert (made.toolchain.kind, made.system.glibc) == ("pinned:PinnedTools", "2.17")
+    assert (made.toolchain.kind, made.system.glibc) == ("pinned", "2.17")
     assert made.toolchain.packages == () and made.warnings == ()
 
 
@@ -67,12 +67,12 @@ def test_a_system_that_the_user_set_stays(plan):
 @pytest.mark.parametrize(
     ("profile", "settings", "options", "kind"),
     [
-        ("avx2", ["compiler=gcc"], {}, "own:Tools"),
-        ("avx2", ["compiler=clang"], {}, "own:Tools"),
-        ("avx2", [], {"image": "ubuntu:24.04"}, "own:Tools"),
-        ("avx2", [], {"remote": Remote(executor="grpc://127.0.0.1:1")}, "own:Tools"),
-        ("avx2", [], {"may_pin": False}, "own:Tools"),
-        ("rpi3", ["compiler=gcc"], {}, "cross:CrossTools"),
+        ("avx2", ["compiler=gcc"], {}, "own"),
+        ("avx2", ["compiler=clang"], {}, "own"),
+        ("avx2", [], {"image": "ubuntu:24.04"}, "own"),
+        ("avx2", [], {"remote": Remote(executor="grpc://127.0.0.1:1")}, "own"),
+        ("avx2", [], {"may_pin": False}, "own"),
+        ("rpi3", ["compiler=gcc"], {}, "cross"),
     ],
 )
 def test_the_engines_own_compiler_stays_a_choice(plan, profile, settings, options, kind):

@@ -15,7 +15,6 @@ from tfbuild.base.errors import InputError
 from tfbuild.base.files import digest_of, sha256_of
 from tfbuild.base.formats import read_document
 from tfbuild.base.redaction import each_text, redacted
-from tfbuild.plan.flags import resource_flags
 from tfbuild.plan.model import BazelCall, Plan
 from tfbuild.plan.profile import Profile
 from tfbuild.plan.request import Request
@@ -87,7 +86,7 @@ class Lock(msgspec.Struct, kw_only=True):
 
 
 def locked_flags(plan: Plan) -> tuple[str, ...]:
-    return tuple(map(redacted, _output_flags(plan)))
+    return tuple(map(redacted, plan.bazel.flags))
 
 
 def public(part: Part) -> Part:
@@ -97,7 +96,7 @@ def public(part: Part) -> Part:
 
 def hidden_digest(plan: Plan) -> str | None:
     """Stands for the values that a lock leaves out, and that a build may compile in."""
-    flags = (flag for flag in _output_flags(plan) if not flag.startswith(_ONLY_FOR_SERVERS))
+    flags = (flag for flag in plan.bazel.flags if not flag.startswith(_ONLY_FOR_SERVERS))
     texts = (*flags, *plan.configure.env.values(), *plan.profile.prompts.values())
     whole = "\n".join(text for text in texts if redacted(text) != text)
     return _slow_digest(whole) if whole else None
@@ -108,10 +107,6 @@ def _slow_digest(text: str) -> str:
     """Locks are published, and a quick hash would let a password be found by guessing."""
     salt = redacted(text).encode()
     return hashlib.scrypt(text.encode(), salt=salt, n=1 << 14, r=8, p=5, dklen=16).hex()
-
-
-def _output_flags(plan: Plan) -> tuple[str, ...]:
-    return plan.bazel.flags[len(resource_flags(plan.resources, plan.situation)) :]
 
 
 def asked_of(request: Request, plan: Plan) -> Asked:

@@ -1,11 +1,13 @@
 """A plan: everything about a build, resolved to one frozen value."""
 
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from tfbuild.debian.pins import PackageSet
 from tfbuild.plan.conditions import Situation, holds
+from tfbuild.plan.flags import resource_flags
 from tfbuild.plan.origin import Origin
 from tfbuild.plan.platforms import Architecture, System, architecture
 from tfbuild.plan.profile import Profile
@@ -13,6 +15,8 @@ from tfbuild.plan.recipes import Dependency, Recipe
 from tfbuild.plan.remote import Remote
 from tfbuild.plan.resources import Resources
 from tfbuild.plan.tables import Package
+
+ToolchainKind = Literal["own", "cross", "pinned", "upstream"]
 
 
 class Answer(msgspec.Struct, frozen=True):
@@ -37,7 +41,7 @@ class BazelCall(msgspec.Struct, frozen=True):
 class Toolchain(msgspec.Struct, frozen=True, kw_only=True):
     """Which compiler to get, and the image that it runs in."""
 
-    kind: str  # Its file in tfbuild/toolchains, and its class there.
+    kind: ToolchainKind
     title: str = ""
     compiler: str
     program: str = ""  # Empty where the engine needs no compiler of its own.
@@ -70,7 +74,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     profile: Profile
     source: Origin
     configure: Configure
-    bazel: BazelCall
+    bazel: BazelCall  # With only the flags that decide what is built.
     resources: Resources
     remote: Remote
     situation: Situation
@@ -78,6 +82,11 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     unproven: tuple[str, ...]  # The warnings which say that this recipe was never compiled.
     dev_number: int | None = None  # For a night's build of a moving branch.
     serial: int | None = None  # For a night's build that replaces another of its version.
+
+    @property
+    def all_flags(self) -> tuple[str, ...]:
+        """Bazel's, with the caps on jobs, cores and memory."""
+        return (*resource_flags(self.resources, self.situation), *self.bazel.flags)
 
     @property
     def arch(self) -> Architecture:

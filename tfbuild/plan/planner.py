@@ -10,8 +10,8 @@ from tfbuild.hardware.host import Host
 from tfbuild.hardware.limits import Capacity
 from tfbuild.plan import flex, objections, tables
 from tfbuild.plan.answers import configure_answers
-from tfbuild.plan.conditions import Situation, holding
-from tfbuild.plan.flags import output_flags, resource_flags
+from tfbuild.plan.conditions import Situation
+from tfbuild.plan.flags import output_flags
 from tfbuild.plan.model import BazelCall, Configure, Plan
 from tfbuild.plan.origin import Origin, parse_origin
 from tfbuild.plan.platforms import HOST_OS, architecture, platforms
@@ -23,6 +23,7 @@ from tfbuild.plan.remote import check_remote
 from tfbuild.plan.request import Request, TreeFacts
 from tfbuild.plan.resources import share_out
 from tfbuild.plan.situation import situation_of
+from tfbuild.plan.status import unproven_warnings
 from tfbuild.plan.systems import check_system, default_system
 from tfbuild.plan.toolchain import choose_toolchain
 
@@ -64,7 +65,7 @@ def make_plan(
     configure = configure_answers(profile, situation, tree)
     values = _flag_values(profile, release, configure)
     flags = output_flags(recipe, profile, situation, tree, wheel_name=wheel_name, **values)
-    unproven = [row.why for row in holding(recipe.unproven, situation)]
+    unproven = unproven_warnings(recipe, situation)
     return Plan(
         recipe=recipe,
         package=package,
@@ -82,7 +83,7 @@ def make_plan(
         configure=configure,
         bazel=BazelCall(
             release.bazel,
-            (*resource_flags(resources, situation), *flags),
+            tuple(flags),
             (*package.targets[situation.packaging], *profile.targets),
         ),
         resources=resources,

@@ -110,7 +110,6 @@ class Recipe(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     refusals: tuple[Objection, ...] = ()
     omissions: tuple[Objection, ...] = ()
     warnings: tuple[Rule, ...] = ()
-    unproven: tuple[Rule, ...] = ()
 
     @property
     def vendored(self) -> bool:

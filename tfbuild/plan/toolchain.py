@@ -23,7 +23,7 @@ def choose_toolchain(release: tables.Release, situation: Situation, base: str | 
     image = tables.images()[release.image]
     is_usual = base in (None, image.base)
     toolchain = Toolchain(
-        kind="own:Tools",
+        kind="own",
         compiler=situation.compiler,
         base=base or image.base,
         base_glibc=image.glibc if is_usual else "",
@@ -40,7 +40,7 @@ def choose_toolchain(release: tables.Release, situation: Situation, base: str | 
         row = tables.pinned_compiler(situation.arch, situation.compiler)
         return msgspec.structs.replace(
             toolchain,
-            kind="pinned:PinnedTools",
+            kind="pinned",
             title=f"the pinned {row.title}",
             glibc=row.glibc,
             packages=() if situation.vendored else image.packages,
@@ -55,7 +55,7 @@ def choose_toolchain(release: tables.Release, situation: Situation, base: str | 
     compiler = image.compilers[situation.compiler]
     return msgspec.structs.replace(
         toolchain,
-        kind="cross:CrossTools" if situation.cross else toolchain.kind,
+        kind="cross" if situation.cross else toolchain.kind,
         title=compiler.program,
         program=compiler.program,
         glibc=DEBIAN_CROSS_GLIBC if situation.cross else "",
@@ -68,7 +68,7 @@ def _with_upstreams_clang(toolchain: Toolchain, version: str, situation: Situati
     openmp = [f"llvm-openmp={major}"] * situation.openmp
     return msgspec.structs.replace(
         toolchain,
-        kind="upstream:UpstreamTools",
+        kind="upstream",
         title=f"clang-{major}" + ", upstream's download," * situation.downloads_compiler,
         program=f"clang-{major}",
         glibc=_DOWNLOADED_GLIBC if situation.downloads_compiler else "",

@@ -38,7 +38,7 @@ def write_rc(
         toolchain=_with_outside(build, build.tools.target_digest),
     )
     # The plan's flags come last, so that a profile may name other caches.
-    flags = [*caches, *remote, *build.plan.bazel.flags]
+    flags = [*caches, *remote, *build.plan.all_flags]
     if build.apart:
         flags = [flag for flag in flags if not flag.startswith(_SHARED_WORK)]
     if any(redacted(flag) != flag for flag in flags):
@@ -97,7 +97,7 @@ def bazel_command(
 
 def _has_secrets(plan: Plan, environment: dict[str, str]) -> bool:
     urls = plan.remote.urls().values()
-    texts = (*environment.values(), *plan.bazel.flags, *urls)
+    texts = (*environment.values(), *plan.all_flags, *urls)
     answers = private_answers(plan.profile)
     return bool(answers or (urls and headers())) or any(redacted(text) != text for text in texts)
 

@@ -1,20 +1,29 @@
 """Get the compiler, Bazel and Python."""
 
 from dataclasses import replace
-from pkgutil import resolve_name
 
 from tfbuild.base.errors import MachineError
 from tfbuild.base.home import Home
 from tfbuild.engines.engine import Engine
 from tfbuild.hardware.host import Host
-from tfbuild.plan.model import Plan
+from tfbuild.plan.model import Plan, ToolchainKind
 from tfbuild.plan.platforms import architecture
 from tfbuild.plan.systems import for_older_systems, needed_glibc, oldest_reached, reaches
 from tfbuild.runs.progress import Progress
 from tfbuild.steps.build import Build
 from tfbuild.toolchains.bazel import obtain_bazel
+from tfbuild.toolchains.cross import CrossTools
 from tfbuild.toolchains.own import Tools
+from tfbuild.toolchains.pinned import PinnedTools
 from tfbuild.toolchains.python import obtain_python
+from tfbuild.toolchains.upstream import UpstreamTools
+
+_TOOLS: dict[ToolchainKind, type[Tools]] = {
+    "own": Tools,
+    "cross": CrossTools,
+    "pinned": PinnedTools,
+    "upstream": UpstreamTools,
+}
 
 
 def obtain_tools(home: Home, host: Host, plan: Plan, engine: Engine, progress: Progress) -> Tools:
@@ -28,8 +37,7 @@ def obtain_tools(home: Home, host: Host, plan: Plan, engine: Engine, progress: P
     if bazel.version != plan.bazel.version:
         progress.warn(f"conda-forge has no Bazel {plan.bazel.version}; using {bazel.version}.")
     python = obtain_python(home, plan.python, here, plan.toolchain.python_requirements)
-    kind: type[Tools] = resolve_name(f"tfbuild.toolchains.{plan.toolchain.kind}")
-    tools = kind(home, plan, engine, here, compiler, bazel, python, {})
+    tools = _TOOLS[plan.toolchain.kind](home, plan, engine, here, compiler, bazel, python, {})
     return replace(tools, parts={name: tools.obtain_part(name) for name in tools.part_names})
 
 

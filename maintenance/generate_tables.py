@@ -1,4 +1,4 @@
-"""Rewrite the tables in releases.md from tfbuild's own: python maintenance/generate_releases.py"""
+"""Rewrite the docs' generated tables from tfbuild's own: python maintenance/generate_tables.py"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,15 +10,16 @@ from tfbuild.plan import tables
 from tfbuild.plan.conditions import in_range
 from tfbuild.plan.recipe_files import named_by, recipes
 from tfbuild.plan.release import pinned_release
+from tfbuild.plan.status import StatusRow, status_rows
 from tfbuild.plan.tables import Release
 
-PAGE = Path(__file__).parents[1] / "docs/reference/releases.md"
+PAGES = [Path(__file__).parents[1] / f"docs/reference/{name}.md" for name in ("releases", "status")]
 _BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.S)
 _NEEDS = ("Bazel", "Python", "NumPy", "Compiler", "Image")
 
 
 def refreshed(page: str) -> str:
-    blocks = {"debian": _debian, "upstream": _upstream, "resources": _resources}
+    blocks = {"debian": _debian, "upstream": _upstream, "resources": _resources, "status": _status}
     return _BLOCK.sub(lambda block: block[1] + blocks[block[2]]() + block[3], page)
 
 
@@ -82,10 +83,21 @@ def _resources() -> str:
     return _table(["Bazel", "TensorFlow", "Flags"], rows)
 
 
+def _status() -> str:
+    rows = ([row.what, row.target, row.engine, row.run, _not_run(row)] for row in status_rows())
+    return _table(["What", "For", "Engine", "Run", "Not run"], rows)
+
+
+def _not_run(row: StatusRow) -> str:
+    gaps = "; ".join(gap.what for gap in row.uncompiled)
+    return f"{row.not_run}. Never compiled: {gaps}" if gaps else row.not_run
+
+
 def _table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [f"| {' | '.join(cells)} |\n" for cells in (titles, *rows)]
     return "".join([lines[0], "|---" * len(titles) + "|\n", *lines[1:]])
 
 
 if __name__ == "__main__":
-    PAGE.write_text(refreshed(PAGE.read_text("utf-8")), "utf-8")
+    for page in PAGES:
+        page.write_text(refreshed(page.read_text("utf-8")), "utf-8")
