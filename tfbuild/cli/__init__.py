@@ -68,12 +68,8 @@ def _options(
 
 
 # Commands, in the order of --help.
-_SUMMARIES = {
-    wheel: ("wheel", "Build a wheel for a profile, and prove that it runs."),
-    cross: ("cross", "Build for a Raspberry Pi or another ARM machine; lite by default."),
-}
-for command, (name, summary) in _SUMMARIES.items():
-    app.command(name, cls=Command, help=summary)(command)
+app.command("wheel", cls=Command)(wheel)
+app.command("cross", cls=Command)(cross)
 _SHORT_COMMANDS = (plan, configure, profiles, detect, doctor, inspect, verify, bench, diagnose)
 for other in (nightly, *_SHORT_COMMANDS, rebuild, runs, logs, stop, cache):
     app.command(cls=Command)(other)

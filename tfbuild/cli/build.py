@@ -14,9 +14,10 @@ from tfbuild.cli.runs import start_long_run
 
 if TYPE_CHECKING:
     from tfbuild.pipeline import Outcome
+    from tfbuild.plan.request import Request
 
 
-def _command(chooser: Any, as_target: bool) -> Callable[..., None]:
+def _command(chooser: Any, as_target: bool, summary: str) -> Callable[..., None]:
     """`wheel` and `cross` differ only in the option that names the profile."""
 
     def command(
@@ -43,18 +44,28 @@ def _command(chooser: Any, as_target: bool) -> Callable[..., None]:
         detach: options.Detach = False,
         as_json: JsonOption = False,
     ) -> None:
-        _build(context.params | {"target": profile if as_target else None}, out)
+        from tfbuild.base.network import go_offline
+        from tfbuild.cli.request import request_from
 
+        if offline:  # Before the choice of source, which may ask upstream.
+            go_offline()
+        request = request_from(context, profile, as_target)
+        _build(request, provides, engine.value, out.expanduser().absolute(), detach, as_json)
+
+    command.__doc__ = summary
     return command
 
 
-wheel = _command(options.PROFILE, as_target=False)
-cross = _command(options.TARGET, as_target=True)
+wheel = _command(options.PROFILE, False, "Build a wheel for a profile, and prove that it runs.")
+cross = _command(
+    options.TARGET, True, "Build for a Raspberry Pi or another ARM machine; lite by default."
+)
 
 
-def _build(parameters: dict[str, Any], out: Path) -> None:
+def _build(
+    request: "Request", provides: str | None, engine: str, out: Path, detach: bool, as_json: bool
+) -> None:
     from tfbuild.base.home import Home
-    from tfbuild.base.network import go_offline
     from tfbuild.hardware.host import this_host
     from tfbuild.lockfile.delivery import Outbox
     from tfbuild.packages.provides import parse_provided, write_provided
@@ -62,19 +73,16 @@ def _build(parameters: dict[str, Any], out: Path) -> None:
     from tfbuild.sources.choice import with_source
     from tfbuild.steps.preflight import check_request
 
-    home, out = Home.find(), out.expanduser().absolute()
-    if parameters["offline"]:  # Before the choice of source, which may ask upstream.
-        go_offline()
-    request, choice = with_source(home, this_host(home), options.request_from(parameters))
+    home = Home.find()
+    request, choice = with_source(home, this_host(home), request)
     plan = check_request(home, request, out)
-    asked = parameters["provides"]
-    provided = None if asked is None else parse_provided(asked, plan)
+    provided = None if provides is None else parse_provided(provides, plan)
     if request.package is None and plan.package.when_default:
         print(plan.package.when_default, file=sys.stderr)
-    with start_long_run(home, parameters) as run:
+    with start_long_run(home, detach, as_json) as run:
         if choice:
             run.progress.note(choice)
-        outcome = build_wheel(home, run, request, plan, parameters["engine"], out)
+        outcome = build_wheel(home, run, request, plan, engine, out)
         outbox, built = Outbox(home, out, run.progress.note), outcome.result.version
         stand_in = write_provided(provided, outcome.plan, built, outbox) if provided else None
         result, verdict, summary = outcome.result, outcome.verdict, _summary(outcome, stand_in)
@@ -82,8 +90,8 @@ def _build(parameters: dict[str, Any], out: Path) -> None:
             run.progress.warn("The result is not proven to run. " + " ".join(verdict.reasons))
         run.journal.wheel, run.journal.sha256 = str(result.wheel), result.sha256
         run.progress.record(summary)
-    print(summary, file=sys.stderr if parameters["as_json"] else sys.stdout)
-    if parameters["as_json"]:
+    print(summary, file=sys.stderr if as_json else sys.stdout)
+    if as_json:
         print_json(
             {
                 "run": run.name,

@@ -25,8 +25,9 @@ def configure(
 ) -> None:
     """Answer ./configure in your own checkout, and print the Bazel command."""
     from tfbuild.checkout import configure_checkout
+    from tfbuild.cli.request import request_from
 
-    done = configure_checkout(options.request_from(context.params))
+    done = configure_checkout(request_from(context, profile))
     if not as_json:
         print(f"Wrote {done.bazelrc}. To build, run:", file=sys.stderr)
         print(done.command)
@@ -36,7 +37,7 @@ def configure(
             "run": done.run.name,
             "command": done.command,
             "bazelrc": done.bazelrc,
-            "flags": done.plan.bazel.flags,
+            "flags": done.plan.all_flags,
             "targets": done.plan.bazel.targets,
             "log": done.run.progress.log,
             "warnings": done.run.progress.warnings,

@@ -1,14 +1,10 @@
 """The options that `plan`, `wheel`, `cross` and `configure` share."""
 
-import os
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
-
-if TYPE_CHECKING:
-    from tfbuild.plan.request import Request
 
 
 class EngineChoice(StrEnum):
@@ -78,27 +74,3 @@ Offline = Annotated[bool, Option("--offline", help="Use only what the cache has.
 Detach = Annotated[bool, Option("--detach", help="Go on in the background. See `runs`.")]
 
 DEFAULT_OUT = Path("dist")
-
-
-def request_from(options: dict[str, Any]) -> "Request":
-    """From a command's parameters, which have the same names in every command."""
-    from tfbuild.inspection.model_files import custom_operators
-    from tfbuild.plan.profile_files import load_profile
-    from tfbuild.plan.remote import Remote
-    from tfbuild.plan.request import Request
-
-    plain = ("package", "tf", "source", "python", "jobs", "cpus", "memory", "image")
-    values: dict[str, Any] = {name: options.get(name) for name in plain}
-    flex = tuple(Path(os.path.expanduser(model)) for model in options.get("flex") or ())
-    return Request(
-        profile=load_profile(
-            options.get("profile") or options.get("target") or "", options.get("settings") or ()
-        ),
-        as_target=options.get("target") is not None,
-        patches=tuple(Path(patch) for patch in options.get("patches") or ()),
-        tune=tuple(Path(model) for model in options.get("tune") or ()),
-        flex=flex,
-        custom_operators=custom_operators(flex),
-        remote=Remote(options.get("remote_cache"), options.get("remote_executor")),
-        **values,
-    )

@@ -39,6 +39,7 @@ def plan(
     import msgspec
 
     from tfbuild.base.home import Home
+    from tfbuild.cli.request import request_from
     from tfbuild.hardware.host import this_host
     from tfbuild.plan.planner import make_plan
     from tfbuild.sources.tree import facts_if_at_hand
@@ -48,12 +49,13 @@ def plan(
             "`plan` needs either --profile or --target.",
             "Give --profile to see what `wheel` builds, or --target to see what `cross` builds.",
         )
-    request = options.request_from(context.params)
+    request = request_from(context, profile or target or "", as_target=target is not None)
     made = make_plan(request, this_host(Home.find()), tree=facts_if_at_hand(request))
     if as_json:
         document = msgspec.structs.asdict(made)
         document |= {"recipe": made.recipe.name, "package": made.package.name}
-        for private in ("situation", "unproven", "dev_number"):
+        document["bazel"] = msgspec.structs.replace(made.bazel, flags=made.all_flags)
+        for private in ("situation", "unproven", "dev_number", "serial"):
             del document[private]
         print_json(document)
         return
@@ -76,7 +78,7 @@ def _describe(made: "Plan") -> str:
         "Resources": [f"{resources.jobs} jobs, {resources.cpus:g} cores, {resources.memory_mb} MB"],
         "Remote": [f"{role} {url}" for role, url in made.remote.urls().items()],
         "./configure": [f"{name}={value}" for name, value in made.configure.env.items()],
-        "bazel build": [shlex.quote(word) for word in (*made.bazel.flags, *made.bazel.targets)],
+        "bazel build": [shlex.quote(word) for word in (*made.all_flags, *made.bazel.targets)],
     }
     return "\n".join(
         f"{title if number == 0 else '':13}{line}"

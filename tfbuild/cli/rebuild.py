@@ -12,7 +12,6 @@ from tfbuild.cli.runs import start_long_run
 
 
 def rebuild(
-    context: typer.Context,
     path: Annotated[Path, typer.Argument(metavar="LOCK", help="The .lock.json beside a wheel.")],
     source: Annotated[
         str | None, typer.Option("--source", metavar="WHERE", help="Where the source is now.")
@@ -40,6 +39,7 @@ def rebuild(
 
     from tfbuild import rebuild as work
     from tfbuild.base.home import Home
+    from tfbuild.base.network import go_offline
     from tfbuild.lockfile.lock import read_lock
     from tfbuild.lockfile.results import LOCK_SUFFIX
     from tfbuild.lockfile.withheld import restored
@@ -55,7 +55,9 @@ def rebuild(
     request = work.request_of(lock, path, source)
     request = msgspec.structs.replace(request, jobs=jobs, cpus=cpus, memory=memory)
     plan, counts = check_request(home, request, home.path), work.counts_of(lock, path)
-    with start_long_run(home, context.params) as run:
+    if offline:
+        go_offline()
+    with start_long_run(home, detach, as_json) as run:
         found = work.rebuild(home, run, lock, request, plan, engine or lock.inputs.engine, counts)
         summary = found.summary(lock.sha256)
         run.journal.wheel, run.journal.sha256 = str(found.result.wheel), found.result.sha256

@@ -1,7 +1,7 @@
 """`runs`, `logs` and `stop`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,19 +16,16 @@ if TYPE_CHECKING:
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="A name from `runs`, or `last`.")]
 
 
-def start_long_run(home: "Home", parameters: dict[str, Any]) -> "Run":
-    """For commands that take --offline and --detach."""
-    from tfbuild.base.network import go_offline
+def start_long_run(home: "Home", detach: bool, as_json: bool) -> "Run":
+    """For commands that take --detach."""
     from tfbuild.runs import terminal
     from tfbuild.runs.run import Run
 
-    if parameters["offline"]:
-        go_offline()
     terminal.survive_hangup()
     run = Run(home)
-    if parameters["detach"] and not terminal.detach(run):
+    if detach and not terminal.detach(run):
         print(f"Follow it with: tfbuild logs {run.name} --follow", file=sys.stderr)
-        if parameters["as_json"]:
+        if as_json:
             print_json({"run": run.name, "log": run.progress.log})
         else:
             print(run.name)

@@ -3,7 +3,6 @@
 import json
 import shutil
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path, PurePosixPath
 
 import msgspec
@@ -11,6 +10,7 @@ import msgspec
 from tfbuild.base import assets
 from tfbuild.base.errors import BuildError
 from tfbuild.base.files import write_json
+from tfbuild.packages.packers import PACKERS
 from tfbuild.packages.sbom import SBOM, Linked, bill_of_materials
 from tfbuild.steps.bazel import bazel_command, write_rc
 from tfbuild.steps.build import Build, CommandError
@@ -23,13 +23,13 @@ def package(build: Build, destination: Path) -> tuple[Path, dict[str, str]]:
     """Fills `destination`. Returns the wheel, and the hash of each of Bazel's downloads."""
     plan = build.plan
     collected = destination / "collected"
-    code = import_module(f"tfbuild.packages.{plan.package.file}")
-    _collect(build, code.COLLECT[plan.situation.packaging], collected)
+    packer = PACKERS[plan.package.file]
+    _collect(build, packer.COLLECT[plan.situation.packaging], collected)
     linked = msgspec.json.decode((collected / "linked.json").read_bytes(), type=Linked)
     if not linked.followed:
         build.progress.warn("Bazel kept no link command, so the SBOM lists no dependency.")
     write_json(collected / SBOM, bill_of_materials(plan, build.source, linked))
-    wheel: Path = code.pack(plan, build.source, collected, destination)
+    wheel = packer.pack(plan, build.source, collected, destination)
     if plan.profile.keep:
         (collected / "kept").rename(destination / f"{wheel.name}.files")
     shutil.rmtree(collected)
