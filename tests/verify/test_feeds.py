@@ -87,6 +87,8 @@ def test_wrong_arrays(model, samples, tmp_path):
     assert "not a file" in refused(tmp_path / "pipe.npz")
     large = npz(tmp_path / "a.npz", "arr_0", (1, 8, 8, 3), "<i8")
     assert "lie from -128 to 127" in refused(large, samples / "int8.tflite")
+    halves = npz(tmp_path / "a.npz", "arr_0", (1, 8, 8, 3), "<f2")
+    assert feeds_for([samples / "float.tflite"], [], halves)
     assert "holds texts" in refused(npz(tmp_path / "a.npz", kind="<U2"))
     floats = npz(tmp_path / "a.npz", "arr_0", (1, 8, 8, 3))
     assert "takes integers" in refused(floats, samples / "int8.tflite")

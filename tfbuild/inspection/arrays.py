@@ -1,10 +1,9 @@
 """Read a .npz file of the user's, since tfbuild itself has no NumPy."""
 
-import array
 import ast
 import math
 import re
-import sys
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -16,7 +15,8 @@ from tfbuild.base.errors import InputError
 EXAMPLE = 'Make it with numpy.savez("inputs.npz", NAME=array), for each input by its name.'
 _HEADER = re.compile(rb"(?s)\A\x93NUMPY.{4}.*?(\{'descr': '(.)([biufSU])(\d+)'[^}]*\}) *\n")
 _CODES = {"i1": "b", "u1": "B", "i2": "h", "u2": "H", "i4": "i", "u4": "I", "i8": "q", "u8": "Q"}
-_CODES |= {"f4": "f", "f8": "d"}
+_CODES |= {"b1": "?", "f2": "e", "f4": "f", "f8": "d"}
+_KINDS = {"i": "int", "u": "uint", "f": "float"}
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SyntaxError, LookupError)
 
 
@@ -28,21 +28,28 @@ class Array:
     kind: str  # NumPy's letter.
     item_size: int
     start: int
-    is_swapped: bool
+    order: str  # Of its bytes: < or >.
+
+    @property
+    def type(self) -> str:
+        """In a model's words, for numbers."""
+        return f"{_KINDS.get(self.kind, '')}{8 * self.item_size}"
+
+    def check_whole(self) -> None:
+        for _ in self._chunks():
+            pass
 
     def extremes(self) -> tuple[float, float]:
         """The least and the greatest of its finite numbers, and of zero."""
         least = most = 0.0
-        code = _CODES.get(f"{self.kind}{self.item_size}")
-        for chunk in self.chunks() if code else ():
-            numbers = array.array(code or "", chunk)
-            if self.is_swapped:
-                numbers.byteswap()
+        code = _CODES[f"{self.kind}{self.item_size}"]
+        for chunk in self._chunks():
+            numbers = struct.unpack_from(f"{self.order}{len(chunk) // self.item_size}{code}", chunk)
             finite = [*filter(math.isfinite, numbers), least, most]
             least, most = min(finite), max(finite)
         return least, most
 
-    def chunks(self) -> Iterator[bytes]:
+    def _chunks(self) -> Iterator[bytes]:
         """Reading them all checks the file's own checksum."""
         try:
             with zipfile.ZipFile(self.file) as archive, archive.open(f"{self.name}.npy") as opened:
@@ -77,6 +84,8 @@ def _array(file: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Arr
     kind, item_size = header[3].decode(), int(header[4]) * (4 if header[3] == b"U" else 1)
     if member.file_size < header.end() + math.prod(shape) * item_size:
         raise ValueError(member.filename)
-    is_swapped = header[2] == (b">" if sys.byteorder == "little" else b"<")
+    if kind not in "SU" and f"{kind}{item_size}" not in _CODES:  # Such as a long double.
+        raise ValueError(member.filename)
+    order = ">" if header[2] == b">" else "<"
     name = member.filename.removesuffix(".npy")
-    return Array(file, name, shape, kind, item_size, header.end(), is_swapped)
+    return Array(file, name, shape, kind, item_size, header.end(), order)

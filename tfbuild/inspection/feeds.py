@@ -98,19 +98,15 @@ def _check_values(array: Array, slot: ModelInput, model: Path) -> None:
             f"{what} takes integers, and its array holds floats.",
             "Quantise the array with the input's scale and zero point, or convert it with astype.",
         )
-    for _ in array.chunks():
-        pass
-    own_type = {"i": "int", "u": "uint", "f": "float"}.get(array.kind, "") + str(
-        8 * array.item_size
-    )
-    if own_type != slot.type and slot.type in _RANGES:
-        (least, most), (low, high) = array.extremes(), _RANGES[slot.type]
-        if least < low or most > high:
-            beyond = least if least < low else most
-            raise InputError(
-                f"{what} takes {slot.type}, and its array holds {beyond:g}.",
-                f"Scale or quantise it to lie from {low:g} to {high:g}.",
-            )
+    if array.type == slot.type or slot.type not in _RANGES:
+        return array.check_whole()
+    (least, most), (low, high) = array.extremes(), _RANGES[slot.type]
+    if least < low or most > high:
+        beyond = least if least < low else most
+        raise InputError(
+            f"{what} takes {slot.type}, and its array holds {beyond:g}.",
+            f"Scale or quantise it to lie from {low:g} to {high:g}.",
+        )
 
 
 def _shape(text: str) -> tuple[str, Given]:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from tfbuild.inspection.model_files import Operator, operators_of, schema
 from tfbuild.plan import flex
 from tfbuild.plan.recipe_files import choose_recipe
+from tfbuild.plan.recipes import Recipe
 
 
 class Need(Struct, frozen=True):
@@ -17,12 +18,11 @@ class Need(Struct, frozen=True):
 
 
 def needs_of(model: Path, option: str) -> list[Need]:
-    operators = operators_of(model, option)
-    return [Need(one.name, one.version, one.types, _why_lacking(one)) for one in operators]
+    operators, recipe = operators_of(model, option), choose_recipe("lite", None, None)
+    return [Need(one.name, one.version, one.types, _why_lacking(one, recipe)) for one in operators]
 
 
-def _why_lacking(operator: Operator) -> str | None:
-    recipe = choose_recipe("lite", None, None)
+def _why_lacking(operator: Operator, recipe: Recipe) -> str | None:
     if not operator.is_custom:
         if not (versions := schema().versions.get(operator.name)):
             return "our Lite has no such operator"
