@@ -141,6 +141,19 @@ SAMPLES = {
     "input-mismatch": ["ValueError: Cannot set tensor: Dimension mismatch. Got 3 but expected 4"],
     "protobuf-twice": ["[libprotobuf ERROR a.cc:1] File already exists in database: a.proto"],
     "thread-limit": ["F env.cc:1] Check failed: Thread a creation via pthread_create() failed."],
+    "tensorflow-headers-missing": [
+        "op.cc:1:10: fatal error: 'tensorflow/core/framework/op.h' file not found"
+    ],
+    "msvc-source": ["a.cc(3): error C2065: 'M_SQRT2': undeclared identifier"],
+    "gpu-memory": [
+        "ResourceExhaustedError: OOM when allocating tensor with shape[9] on /device:GPU:0",
+        "E a.cc:1] failed to create cublas handle\nInternalError: Blas GEMM launch failed",
+    ],
+    "add-on-version": [
+        "NotFoundError: /a/tensorflow_addons/b.so: undefined symbol: _ZN10tensorflow1fB5cxx11Ev"
+    ],
+    "library-refused": ["ImportError: /a/libb.so: cannot allocate memory in static TLS block"],
+    "conversion-failed": ["<unknown>:0: error: 'tf.Erf' op is neither a custom op nor a flex op"],
     "unknown": [
         "a.cc:3:1: error: expected ';' before '}' token",
         "Error in fail: the rule gave up",

@@ -10,6 +10,7 @@ NO_FILE = "cannot open shared object file: No such file or directory"
 NO_WHEEL = "ERROR: No matching distribution found for"
 OLD_GLIBC = "/lib/libc.so.6: version `GLIBC_2.34' not found (required by"
 MISMATCH = "error: inlining failed in call to always_inline 'f': target specific option mismatch"
+UNSUPPORTED = "is not a supported wheel on this platform."
 NEW_OPERATOR = "Didn't find op for builtin opcode 'GELU' version '3'"
 
 
@@ -19,17 +20,23 @@ def found(log):
 
 ADVICE = {
     "glibc-too-old": {
+        "/lib/arm-linux-gnueabihf/libc.so.6: version `GLIBC_2.34' not found "
+        "(required by /a/_pywrap_tensorflow_internal.so)": "no full TensorFlow for 32-bit",
         f"{OLD_GLIBC} ./libtensorflowlite_c.so)": "--package lite-c`",
         f"{OLD_GLIBC} /a/libtensorflow.so.2)": "wheel does not replace",
         f"{OLD_GLIBC} /a/tflite_runtime/b.so)": "cross --target rpi3",
         "/a/miniconda3/lib/libstdc++.so.6: version `GLIBCXX_3.4.29' not found": "libstdcxx-ng",
     },
     "exec-format": {
+        "ld: skipping incompatible ./libtensorflowlite_c.so when searching for -ltensorflowlite_c\n"
+        "ld: cannot find -ltensorflowlite_c": "arm64 --package lite-c",
+        'dlopen failed: "/data/app/a/libtensorflowlite_c.so" is 32-bit instead of 64-bit': "ABI",
         "a/libtensorflowlite_c.so: wrong ELF class: ELFCLASS64": "program 32-bit",
         "a/libtensorflowlite_c.so: wrong ELF class: ELFCLASS32": "arm64 --package lite-c",
         "sh: 1: bin/flatc: Exec format error": "TFLITE_HOST_TOOLS_DIR",
     },
     "library-missing": {
+        "java.lang.UnsatisfiedLinkError: no jnitensorflow in a": "tensorflow-core-platform",
         f"./app: libtensorflowlite_c.so: {NO_FILE}": "--package lite-c",
         f"./app: libtensorflow.so.2: {NO_FILE}": "ldconfig",
         f"ImportError: libGL.so.1: {NO_FILE}": "libgl1",
@@ -38,11 +45,19 @@ ADVICE = {
         "ld.lld: error: unable to find library -lrt": "Android has no",
     },
     "symbol-undefined": {
+        "a.c:3: undefined reference to `TfLiteOpaqueTensorData'": "-ltensorflowlite_c",
+        "ld.lld: error: undefined symbol: tflite::Interpreter::Invoke()": "no C++ API",
+        "a.c:3: undefined reference to `TF_NewGraph'": "`-ltensorflow`",
+        "Failed to lookup symbol 'TfLiteTensorData'": "Strip Style",
         "a.c:3: undefined reference to `TfLiteModelCreateFromFile'": "-ltensorflowlite_c",
         "a.cc:3: undefined reference to `ruy::Context::Context()'": "_deps",
         "a.cc:3: undefined reference to `tflite::Interpreter::Invoke()'": "no C++ API",
     },
     "wheel-unsupported": {
+        f"tensorflow-2.4.0-cp37-none-linux_armv7l.whl {UNSUPPORTED}": "no full TensorFlow",
+        f"tflite_runtime-2.9.0-cp38-cp38-linux_aarch64.whl {UNSUPPORTED}": "--target arm64",
+        f"tensorflow-2.9.0-cp38-cp38-win_amd64.whl {UNSUPPORTED}": "only for Linux",
+        "Unable to find installation candidates for tensorflow-io-gcs-filesystem": "==0.31.0",
         f"{NO_WHEEL} tflite-support>=0.4.2": "Python 3.9",
         f"{NO_WHEEL} tensorflow-addons": "add-on",
         f"{NO_WHEEL} mediapipe": "64-bit system",
@@ -69,11 +84,21 @@ ADVICE = {
         f"E/AndroidRuntime: {NEW_OPERATOR}": "app's Lite dependency",
     },
     "compiler-too-old": {
+        "cc1: error: invalid feature modifier 'i8mm'": "ARM_I8MM=OFF",
+        "cc1: error: invalid feature modifier in '-march=armv8.2-a+fp16'": "GCC 8",
+        "cc: error: unrecognized command-line option '-mamx-tile'": "avx512amx=false",
         f"arm_neon.h:9:1: {MISMATCH}": "-mcpu",
         f"In function 'Eigen::internal::pxor':\navx512dqintrin.h:9:1: {MISMATCH}": "-mavx512dq",
         "aarch64-linux-gnu-gcc: error: unrecognized command-line option '-mavx'": "is for x86",
     },
     "cpu-flag-breaks-source": {
+        "cc: error: unrecognized command-line option '-march=native'": "-mcpu=native",
+        "a.h(9): error C3861: '_mm512_abs_ps': identifier not found": "/arch:AVX2",
+        'a.h(9): error: identifier "__builtin_ia32_a" is undefined': "GCC_HOST_COMPILER_PATH",
+        'a.h(9): error: identifier "__Float32x4_t" is undefined': "__CUDACC__",
+        'a.h:9:2: error: #error "SSE4.1 instruction set not enabled"': "-msse4.2",
+        "Eigen/src/Core/arch/SVE/a.h:9:1: error: expected ';'": "EIGEN_ARM64_USE_SVE",
+        "Eigen/src/Core/arch/NEON/a.h:9:1: error: expected ';'": "EIGEN_DONT_VECTORIZE",
         "a.h:1:2: error: static_cast from 'eigen_packet_wrapper<a, 1>'": "-mno-avx512fp16` after",
         "Eigen/src/Core/arch/AVX512/Complex.h:9:1: error: expected ';'": "-mno-avx512f`",
         "cc1: warning: switch '-mcpu=cortex-a53' conflicts with '-march=armv8.2-a' switch\n"
@@ -91,16 +116,36 @@ ADVICE = {
         'configuration file provided by "tensorflow-lite"': "add_subdirectory",
     },
     "gpu-too-new": {
+        "InternalError: Blas SGEMM launch failed : m=1": "2.5 for RTX 30",
         "F a.h:2] Non-OK-status: Internal: no kernel image is available for execution": "12.8",
         "LLVM ERROR: PTX version 8.5 does not support target 'sm_120'.": "12.8",
     },
     "input-mismatch": {
+        "InvalidArgumentError: input must be 4-dimensional[8,8]": "batch axis",
+        "F a.cc:1] Check failed: NDIMS == dims() (2 vs. 4)": "batch axis",
+        "ERROR: a.cc:9 NumDimensions(b) != 4\nERROR: Node 1 failed to prepare": "converted with",
+        "Error: it requires specifying NormalizationOptions metadata": "metadata writers",
         "ValueError: Cannot set tensor: Got value of type FLOAT64 but expected INT8": "astype",
         "IllegalArgumentException: Cannot copy to a TensorFlowLite tensor (a) with 8": "4 bytes",
         "RuntimeError: reshape.cc:9 num_input_elements != num_output_elements (8 != 4)": "None",
         'ValueError: Input 0 of layer "a" is incompatible with the layer: ': "model.input_shape",
     },
+    "tensorflow-headers-missing": {
+        "a.go:3:11: fatal error: tensorflow/c/c_api.h: No such file or directory": "CGO_CFLAGS"
+    },
+    "library-refused": {
+        "OSError: ./libtensorflowlite_c.so: invalid ELF header": "Git LFS",
+        "ImportError: a.so: cannot enable executable stack": "--clear-execstack",
+        "ImportError: a.so: ELF load command alignment not page-aligned": "max-page-size",
+    },
+    "tool-missing": {
+        "Error: Command failed: node-gyp rebuild\nmake: cc: Command not found": "build-essential"
+    },
+    "msvc-source": {"a.cc(3): error C7555: this requires at least '/std:c++20'": "STANDARD=20"},
+    "cuda-missing": {"F a.cc:1] ptxas returned an error during compilation": "newer ptxas"},
+    "conversion-failed": {"F a.cc:1] Array b is lacking min/max data": "representative_dataset"},
     "musl": {
+        "a.cc:9:1: error: 'malloc_trim' was not declared in this scope": "__GLIBC__",
         "ImportError: Error relocating /a.so: __memcpy_chk: symbol not found": "python:3.11-slim",
         "Error loading shared library libstdc++.so.6: No such file or directory": "apk add",
         "util.h:9:1: error: 'strtoll_l' was not declared in this scope": "LOCALE_INDEPENDENT",
@@ -134,6 +179,29 @@ def test_a_cmake_error_is_shown_with_its_message(prefix):
     assert "(message):\n    The moon is full.\n" in describe([finding])
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("prefix", ["", "#7 12.34 "])
+def test_a_cause_within_a_cmake_message_is_shown_with_its_heading(prefix, end):
+    lines = ["-- Go", "CMake Error at a.txt:3 (add):", "  b", "", "  Cannot find source file: c"]
+    [finding] = found(end.join(prefix + line for line in lines))
+    assert (finding.cause, finding.line_number) == ("cmake-setup", 2)
+    assert finding.message == "b Cannot find source file: c"
+
+
+def test_an_indented_line_keeps_its_place_under_any_other_heading():
+    [finding] = found("Output:\n  bash: swig: command not found")
+    assert finding.line_number == 2
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["thread 'main' panicked at build.rs:3:1:", "* What went wrong:", "FATAL EXCEPTION: main"],
+)
+def test_other_tools_headings_are_shown_with_their_message(heading):
+    [finding] = found(f"{heading}\nThe moon is full.\nNext")
+    assert (finding.line, finding.message) == (heading, "The moon is full.")
+
+
 def test_an_uncaught_exception_is_shown_with_its_message():
     [finding] = found("terminate called after throwing an instance of 'a'\n  what():  b\nAborted")
     assert finding.message == "what():  b"
@@ -163,6 +231,7 @@ def test_a_tools_own_error_format_is_found(line):
     [
         "I0000 00:00:1735000000.123456 4242 a.cc:19] Created device",
         "gcc -MF a.cc:1]",
+        "ld: skipping incompatible /lib32/libm.so when searching for -lm",
         "CMake Warning at a.cmake:4 (find_package):\n  Could not find a package configuration file",
         "cc1: warning: switch '-mcpu=cortex-a53' conflicts with '-march=armv8.2-a' switch",
         "Eigen/src/Core/arch/AVX/a.h:1:2: warning: unused 'error::Code' in eigen_packet_wrapper",

@@ -75,7 +75,17 @@ class Block:
 
     def line_at(self, position: int) -> Line:
         """The line that holds this position of the squashed text."""
-        offset = self._offset_of(position)
+        return self._line_around(self._offset_of(position))
+
+    def lines_before(self, line: Line) -> Iterator[Line]:
+        """The lines that come closely before, nearest first."""
+        limit = max(0, line.offset - _NEAR)
+        end = self._text.rfind(b"\n", limit, line.offset)
+        while end > 0:
+            yield self._line_around(end - self._text.endswith(b"\r", 0, end))
+            end = self._text.rfind(b"\n", limit, end)
+
+    def _line_around(self, offset: int) -> Line:
         before = self._text[max(0, offset - _REACH) : offset]
         after = self._text[offset : offset + _REACH]
         # A carriage return starts a new line on the screen, though not in the count.

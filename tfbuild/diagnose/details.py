@@ -1,14 +1,30 @@
 """What the text around a failing line adds: the rest of its message, and which fix suits."""
 
 import re
+from itertools import islice
 
 from tfbuild.diagnose.block import Block, Line, shown, squash
 from tfbuild.diagnose.table import Rule, squashed
 
 _MESSAGE_LINES = 8
-_HEADING = re.compile(r"(?<!call last\)):$|terminate called after")
+_HEADING = re.compile(r"(?<!call last\)):$|terminate called after|FATAL EXCEPTION")
+_CMAKE_HEADING = re.compile(r"CMake Error.*:$")
 # What Docker, a CI service or BitBake puts before every line.
 _PREFIX = re.compile(rb"^(?:(?:#\d+ )?\d+\.\d+|\d{4}-[\d-]+T[\d:.]+Z|\|)(?: |$)")
+
+
+def heading_of(block: Block, line: Line) -> Line:
+    """The "CMake Error" that this line is part of, since that names the place. Or else the line."""
+    if not _is_indented(line):
+        return line
+    for earlier in islice(block.lines_before(line), _MESSAGE_LINES):
+        if not _is_indented(earlier):
+            return earlier if _CMAKE_HEADING.search(earlier.text) else line
+    return line
+
+
+def _is_indented(line: Line) -> bool:
+    return not _PREFIX.sub(b"", line.before + line.after)[:1].strip()
 
 
 def message_after(block: Block, line: Line) -> str:

@@ -85,7 +85,7 @@ def _search(
                     break
                 mentions[pattern] += 1
     for rule, position in first.items():
-        line = block.line_at(position)
+        line = details.heading_of(block, block.line_at(position))
         message = details.message_after(block, line)
         fix = details.fix_for(rule, line.text + message, block.around(line))
         seen[rule] = Sighting(rule, line.text, block.number_of(line), message, fix)
