@@ -120,7 +120,7 @@ def make(build: Build, run: Run, asked: Asked, folder: Path, verifier: Verifier 
     with step("compile"):
         compile_targets(build)
     shutil.rmtree(folder, ignore_errors=True)
-    with step("package"), atomic(folder) as draft:
+    with step("package"), atomic(folder, private=True) as draft:
         draft.mkdir()
         wheel, downloads = package(build, draft)
         lock = make_lock(wheel, asked, build.inputs(), downloads)

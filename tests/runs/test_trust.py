@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -163,3 +164,21 @@ def test_a_home_that_loses_its_run_says_so(project):
     project.release()
     output, _ = process.communicate()
     assert process.returncode == 3 and "was deleted while" in json.loads(output)["error"]
+
+
+@pytest.mark.long
+def test_no_other_user_can_read_a_copy_of_private_source(project, tmp_path):
+    secret, patch = f"key-{project.token}", tmp_path / "private.patch"
+    (project.tree / "private.txt").write_text(f"{secret}\n")
+    (project.tree / "private.txt").chmod(0o600)
+    patch.write_text(f"--- a/private.txt\n+++ b/private.txt\n@@ -1 +1,2 @@\n {secret}\n+more\n")
+    project.build("--patch", patch, "--set", f"configure.KEY={secret}")
+    places = ("patched/*", "results/*", "runs/*", "work/local/builds/*")
+    open_to_all = [
+        folder
+        for place in places
+        for folder in project.home.glob(place)
+        if folder.is_dir() and folder.stat().st_mode & 0o077
+    ]
+    found = subprocess.run(["grep", "-rls", secret, os.devnull, *open_to_all], capture_output=True)
+    assert found.stdout == b""

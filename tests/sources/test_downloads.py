@@ -267,3 +267,24 @@ def test_a_login_with_no_scheme_is_refused_unseen(fetch, monkeypatch, name):
     with pytest.raises(InputError, match="no scheme") as raised:
         fetch(None, "2.19.1")
     assert "s3cret" not in str(raised.value)
+
+
+def test_no_other_user_can_read_a_fetched_source(fetch, home, url, sha256):
+    fetch(url)
+    copies = (home.path / "downloads" / sha256, home.path / "sources" / sha256)
+    assert [copy.stat().st_mode & 0o077 for copy in copies] == [0, 0]
+
+
+def test_requests_say_who_makes_them(fetch, server, url):
+    fetch(url)
+    assert server.headers["User-Agent"].startswith("tfbuild/")
+
+
+def test_a_server_that_is_silent_is_tried_again(fetch, monkeypatch):
+    monkeypatch.setattr(transfer, "SILENCE_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        with pytest.raises(UnreachableError, match="no answer in time"):
+            fetch(f"http://127.0.0.1:{listener.getsockname()[1]}/tf.tar.gz")
+        listener.setblocking(False)
+        for _ in range(transfer.ATTEMPTS):  # Each is still waiting to be accepted.
+            listener.accept()[0].close()

@@ -48,7 +48,7 @@ def cached(home: Home, sha256: str) -> Path | None:
 
 def keep(home: Home, file: Path, sha256: str) -> Path:
     path = home.cached("downloads", sha256)
-    with atomic(path) as draft:
+    with atomic(path, private=True) as draft:
         shutil.move(file, draft)
     return path
 

@@ -53,11 +53,16 @@ def _remove_abandoned(parent: Path) -> None:
 
 
 @contextmanager
-def atomic(destination: Path) -> Iterator[Path]:
-    """A path to make a file or folder at, which becomes `destination` if the block ends well."""
+def atomic(destination: Path, private: bool = False) -> Iterator[Path]:
+    """A path to make a file or folder at, which becomes `destination` if the block ends well.
+
+    Other users cannot read a `private` one.
+    """
     with scratch_folder(destination.parent) as scratch:
         draft = scratch / destination.name
         yield draft
+        if private:
+            draft.chmod(draft.stat().st_mode & 0o700)
         flush(draft)
         try:
             draft.replace(destination)

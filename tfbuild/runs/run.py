@@ -26,7 +26,7 @@ class Run:
         self.name = f"{started:%Y%m%d-%H%M%S-%f}"
         self.folder = home.path / "runs" / self.name
         try:
-            self.folder.mkdir(parents=True)
+            self.folder.mkdir(mode=0o700, parents=True)  # A log may quote private source.
         except (PermissionError, NotADirectoryError, FileExistsError) as error:
             raise InputError(
                 f"Cannot write to tfbuild's home, {home.path}: {error.strerror}.",

@@ -158,7 +158,7 @@ def _folder(home: Home, sha256: str) -> Path:
 
 def _unpack_once(home: Home, archive: Path, sha256: str, name: str) -> None:
     if not _folder(home, sha256).is_dir():
-        with atomic(_folder(home, sha256)) as draft:
+        with atomic(_folder(home, sha256), private=True) as draft:
             unpack(archive, draft, name)
             read_facts(draft.joinpath, name)  # Keeps what is not TensorFlow out of the cache.
         seal(home, _folder(home, sha256))

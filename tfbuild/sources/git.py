@@ -59,7 +59,7 @@ def fetch_commit(home: Home, url: str, ref: str) -> tuple[Path, str]:
         if not folder.is_dir():
             if _is_out_of_reach(url):
                 refuse_offline(f"{ref} of {url}")
-            with atomic(folder) as draft:
+            with atomic(folder, private=True) as draft:
                 draft.mkdir()
                 for command in (
                     ["init", "--quiet"],

@@ -37,7 +37,7 @@ def apply_patches(
     if folder.is_dir() and not is_intact(home, folder):
         discard(folder)
     if not folder.is_dir():
-        with atomic(folder) as draft:
+        with atomic(folder, private=True) as draft:
             (draft / "files").mkdir(parents=True)
             touched: set[str] = set()
             for patch in patches:
