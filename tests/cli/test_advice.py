@@ -67,3 +67,7 @@ def test_a_wheels_own_tag_names_its_system():
 def test_another_system_gets_one_whose_wheels_run_there(system, said):
     with pytest.raises(InputError, match=said):
         load_profile("avx2", [f"os={system}"])
+
+
+def test_help_gives_the_default_package(run):
+    assert "Default: tensorflow" in " ".join(run("wheel", "--help").stdout.split())

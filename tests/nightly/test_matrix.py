@@ -145,3 +145,8 @@ def test_a_key_of_very_many_parts_is_refused_before_it_is_parsed(part, shape, tm
     for read in (read_matrix, lambda path: load_profile(str(path))):
         with pytest.raises(InputError, match=r"more than 16 dotted parts \(at line 2\)"):
             read(tmp_path / "a.toml")
+
+
+def test_a_refusal_names_the_profile_that_it_is_about(dry_run):
+    done = dry_run('[[build]]\nprofiles = ["avx2", "rpi3"]\npackage = "lite"\npython = "3.12"')
+    assert "The profile is rpi3." in done.json["error"]

@@ -10,6 +10,7 @@ from itertools import count
 from urllib.parse import unquote
 
 import pytest
+from msgspec.structs import replace
 
 from tfbuild.base.errors import MachineError
 from tfbuild.base.formats import NewerFormatError
@@ -25,7 +26,7 @@ def site_at(path, keep=1, warnings=None):
     return Site(path, [LABEL], keep, (warnings if warnings is not None else []).append)
 
 
-def publish(site, day, version=None):
+def publish(site, day, version=None, label=LABEL):
     content = f"the wheel of day {day}".encode()
     version = version or f"1.{day}"
     wheel = Published(
@@ -43,7 +44,7 @@ def publish(site, day, version=None):
         source="",
     )
     started = datetime(2026, 1, day, tzinfo=UTC)
-    record = Record(label=LABEL, started=started, status="built", wheel=wheel)
+    record = Record(label=label, started=started, status="built", wheel=wheel)
     with site.publishing(), site.adding(record) as folder:
         (folder / wheel.file).write_bytes(content)
     return site.path / record.folder
@@ -149,6 +150,23 @@ def test_a_forecast_lists_the_wheels_that_then_go(tmp_path):
     doomed = site.surplus([LABEL])
     publish(site, 4)
     assert sorted(doomed) == [folder for folder in folders if not folder.exists()] == folders[:2]
+
+
+def test_a_night_keeps_what_the_site_has_and_a_dry_run_lists_what_would_go(tfbuild, tmp_path):
+    (tmp_path / "matrix.toml").write_text(
+        '[[build]]\nprofiles = ["avx2"]\npackage = "lite"\npython = "3.11"\n'
+    )
+    label = replace(LABEL, name="tflite_runtime+avx2")
+    site = Site(tmp_path / "site", [label], 30, print)
+    folders = [publish(site, day, label=label) for day in range(1, 9)]
+
+    def night(*options):
+        words = ("nightly", "matrix.toml", "--out", "site", "--json", *options)
+        return tfbuild(*words, cwd=tmp_path, home=tmp_path / "home").json
+
+    night("--budget", "0")
+    assert all(folder.exists() for folder in folders)
+    assert sorted(night("--dry-run", "--keep", "7")["deletions"]) == [*map(str, folders[:2])]
 
 
 @pytest.mark.parametrize("page", ["index.html", "avx2/simple/index.html"])

@@ -6,6 +6,7 @@ import pytest
 from pipeline.stand_in import append, make_tree
 
 from tfbuild.base.errors import InputError
+from tfbuild.plan.request import TreeFacts
 from tfbuild.sources.tree import facts_of_folder
 from tfbuild.steps.bazel import bazelrc_of
 
@@ -125,3 +126,9 @@ def test_a_dry_run_warns_too(tfbuild, tmp_path):
     done = tfbuild(*arguments, home=tmp_path / "home")
     assert "warning: avx2-mkl: This recipe is unproven" in done.stderr
     assert [bool(build["warnings"]) for build in done.json["builds"]] == [True, False]
+
+
+def test_a_cross_build_with_bazel_8_is_refused(plan):
+    tree = TreeFacts(version="2.22.0", bazel="8.0.0")
+    with pytest.raises(InputError, match="Bazel 8 ignores --crosstool_top"):
+        plan("rpi5", package="lite-c", source="/tree", tree=tree)

@@ -5,11 +5,13 @@ import os
 import struct
 import zipfile
 
+import flatbuffers
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tfbuild.base.errors import InputError
+from tfbuild.inspection import model_files
 from tfbuild.inspection.feeds import feeds_for
 from tfbuild.inspection.model_files import inputs_of
 from tfbuild.verify.models import write_samples
@@ -29,11 +31,11 @@ def samples(tmp_path_factory):
     return folder
 
 
-def npz(file, name="input", shape=(1, 1280), kind="<f8"):
+def npz(file, name="input", shape=(1, 1280), kind="<f8", values=None):
     """As numpy.savez writes it."""
     header = f"{{'descr': '{kind}', 'fortran_order': False, 'shape': {shape}, }}".ljust(117) + "\n"
     array = io.BytesIO(b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header.encode())
-    values = struct.pack("<1280d", *(number % 50 * 100.0 for number in range(1280)))
+    values = values or struct.pack("<1280d", *(number % 50 * 100.0 for number in range(1280)))
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(f"{name}.npy", array.getvalue() + values)
     return file
@@ -87,8 +89,8 @@ def test_wrong_arrays(model, samples, tmp_path):
     assert "not a file" in refused(tmp_path / "pipe.npz")
     large = npz(tmp_path / "a.npz", "arr_0", (1, 8, 8, 3), "<i8")
     assert "lie from -128 to 127" in refused(large, samples / "int8.tflite")
-    halves = npz(tmp_path / "a.npz", "arr_0", (1, 8, 8, 3), "<f2")
-    assert feeds_for([samples / "float.tflite"], [], halves)
+    huge = npz(tmp_path / "a.npz", "arr_0", (1, 8, 8, 3), ">f8", struct.pack(">d", 1e39) * 192)
+    assert "holds 1e+39" in refused(huge, samples / "float.tflite")
     assert "holds texts" in refused(npz(tmp_path / "a.npz", kind="<U2"))
     floats = npz(tmp_path / "a.npz", "arr_0", (1, 8, 8, 3))
     assert "takes integers" in refused(floats, samples / "int8.tflite")
@@ -125,3 +127,45 @@ def test_bench_feeds_both_sides(tfbuild, official_wheel, model, tmp_path):
     options = ("--model", model, "--input", npz(tmp_path / "a.npz"), "--rounds=5", "--json")
     (result,) = tfbuild("bench", wheel, "--against", wheel, *options).json["models"]
     assert result["agrees"] and result["notes"] == []
+
+
+def test_a_model_past_a_limit_is_not_called_damaged(samples, monkeypatch):
+    monkeypatch.setattr(model_files, "_MOST_PARTS", 1)
+    with pytest.raises(InputError, match="more than 1 parts, the limit"):
+        model_files.custom_operators([samples / "float.tflite"])
+
+
+def test_texts_reach_an_input_that_takes_them(tfbuild, official_wheel, tmp_path):
+    (model := tmp_path / "texts.tflite").write_bytes(model_that_returns_its_texts())
+    texts = npz(tmp_path / "a.npz", "arr_0", (2,), "<U3", "één二\0\0".encode("utf-32-le"))
+    options = ("--profile", "native", "--model", model, "--input", texts, "--engine", "local")
+    done = tfbuild("verify", official_wheel("tflite-runtime==2.14.0"), *options, "--json")
+    assert done.json.get("verdict") == "runs", done.stdout
+    assert "Your model runs, with outputs of shape (2,)" in " ".join(done.json["reasons"])
+
+
+def model_that_returns_its_texts():
+    """One string tensor, which is both the input and the output."""
+    builder = flatbuffers.Builder()
+
+    def vector(prepend, *values):
+        builder.StartVector(4, len(values), 4)
+        for value in values:
+            prepend(value)
+        return builder.EndVector()
+
+    def table(objects, numbers=()):
+        builder.StartObject(5)
+        for slot, offset in objects.items():
+            builder.PrependUOffsetTRelativeSlot(slot, offset, 0)
+        for slot, number in numbers:
+            builder.PrependInt32Slot(slot, number, 0)
+        return builder.EndObject()
+
+    numbers, tables = builder.PrependInt32, builder.PrependUOffsetTRelative
+    tensor = table({0: vector(numbers, 2), 3: builder.CreateString("texts")}, [(1, 5)])
+    ends = {1: vector(numbers, 0), 2: vector(numbers, 0)}
+    graph = table({0: vector(tables, tensor), **ends, 3: vector(tables)})
+    parts = {1: vector(tables), 2: vector(tables, graph), 4: vector(tables, table({}))}
+    builder.Finish(table(parts, [(0, 3)]), b"TFL3")
+    return bytes(builder.Output())
