@@ -42,7 +42,7 @@ def harmless(words):
     if words[0] == "nightly":
         return [*words, "--dry-run"]
     is_quick = words[0] in ("plan", "profiles", "runs", "detect") or words[-1] == "model.tflite"
-    return words if is_quick and "-" not in words else None
+    return words if is_quick and not {"-", "--ssh"} & set(words) else None
 
 
 @pytest.mark.parametrize("line", COMMANDS)

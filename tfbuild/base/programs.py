@@ -19,7 +19,7 @@ class ProgramError(Exception):
 
 
 def die_with_parent() -> None:
-    """Or it would go on writing to a cache whose lock a killed tfbuild no longer holds."""
+    """End the child when tfbuild dies, so that it cannot write to the cache without the lock."""
     if sys.platform == "linux":
         _libc.prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
 
@@ -29,9 +29,10 @@ def call(
     *,
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
+    given: str = "",
     timeout: float = 1800,
 ) -> str:
-    """The program's standard output."""
+    """The program's standard output. `given` is its input."""
     program = str(arguments[0])
     if not shutil.which(program):
         raise MachineError(
@@ -43,7 +44,7 @@ def call(
             arguments,
             cwd=cwd,
             env=env,
-            stdin=subprocess.DEVNULL,
+            input=given,
             preexec_fn=die_with_parent,
             capture_output=True,
             timeout=timeout,

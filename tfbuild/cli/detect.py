@@ -2,12 +2,16 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tfbuild.base.errors import InputError
 from tfbuild.base.text import decode, read_text
 from tfbuild.cli.output import JsonOption, print_json
+
+if TYPE_CHECKING:
+    from tfbuild.hardware.cpu import Cpu
 
 MAX_BYTES = 8 * 1024 * 1024  # /proc/cpuinfo takes about 3 KB a hardware thread.
 
@@ -20,23 +24,30 @@ CpuinfoOption = Annotated[
         "or TensorFlow's warnings about its CPU. - is standard input.",
     ),
 ]
+SshOption = Annotated[
+    str | None,
+    typer.Option(
+        "--ssh", metavar="HOST", help="Read that machine through ssh, and print its build command."
+    ),
+]
 
 
-def detect(cpuinfo: CpuinfoOption = None, as_json: JsonOption = False) -> None:
-    """Name the best profile for this machine's CPU, or for a pasted one."""
+def detect(
+    cpuinfo: CpuinfoOption = None, ssh: SshOption = None, as_json: JsonOption = False
+) -> None:
+    """Name the best profile for this machine's CPU, or for another's."""
     from tfbuild.base.home import Home
-    from tfbuild.hardware.dumps import read_dump
     from tfbuild.hardware.host import this_host
+    from tfbuild.hardware.over_ssh import read_machine
     from tfbuild.plan import detect as detection
+    from tfbuild.plan.suggestion import Suggestion, suggest_build
 
-    if cpuinfo is None:
-        cpu = detection.cpu_of_host(this_host(Home.find()))
-    elif cpuinfo == "-":
-        cpu = read_dump(_standard_input(), "standard input")
+    if ssh is None:
+        found = detection.detect(_cpu_in(cpuinfo))
+    elif cpuinfo is None:
+        found = suggest_build(read_machine(ssh), this_host(Home.find()))
     else:
-        # Flags are ASCII, so labels in a legacy encoding do no harm.
-        cpu = read_dump(read_text(Path(cpuinfo), "CPU dump", MAX_BYTES, "replace"), cpuinfo)
-    found = detection.detect(cpu)
+        raise InputError("--ssh and --cpuinfo each name a machine.", "Give one of them.")
     if as_json:
         print_json(found)
         return
@@ -44,6 +55,25 @@ def detect(cpuinfo: CpuinfoOption = None, as_json: JsonOption = False) -> None:
     print(f"Arch      {found.arch}")
     print(f"Features  {' '.join(found.features) or 'none that a profile uses'}")
     print(f"Reason    {found.reason}")
+    if isinstance(found, Suggestion):
+        width = f", {found.bits}-bit" if found.bits else ""
+        print(f"System    {found.system}{width}, glibc {found.glibc or 'none'}")
+        print(f"Python    {found.python or 'none'}")
+        print(f"Command   {found.command or 'none'}")
+
+
+def _cpu_in(cpuinfo: str | None) -> "Cpu":
+    from tfbuild.base.home import Home
+    from tfbuild.hardware.dumps import read_dump
+    from tfbuild.hardware.host import this_host
+    from tfbuild.plan.detect import cpu_of_host
+
+    if cpuinfo is None:
+        return cpu_of_host(this_host(Home.find()))
+    if cpuinfo == "-":
+        return read_dump(_standard_input(), "standard input")
+    # Flags are ASCII, so labels in a legacy encoding do no harm.
+    return read_dump(read_text(Path(cpuinfo), "CPU dump", MAX_BYTES, "replace"), cpuinfo)
 
 
 def _standard_input() -> str:

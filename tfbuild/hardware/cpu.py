@@ -48,6 +48,13 @@ def cpu_table() -> CpuTable:
     return assets.table("cpus", CpuTable)
 
 
+def in_32_bits(cpu: Cpu) -> Cpu:
+    """As a 32-bit system on a 64-bit kernel sees it, which Raspberry Pi OS often is."""
+    if cpu.arch == "aarch64":  # ARMv8 includes VFPv4.
+        return Cpu("armv7l", (*cpu.features, "vfpv4"), cpu.board)
+    return Cpu("i686", cpu.features) if cpu.arch == "x86_64" else cpu
+
+
 def known_arm_features(reported: Iterable[str]) -> tuple[str, ...]:
     words = set(reported)
     return tuple(name for name, linux in cpu_table().arm_features.items() if words & set(linux))

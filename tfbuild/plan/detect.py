@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from tfbuild.hardware.cpu import Cpu, cpu_table
+from tfbuild.hardware.cpu import Cpu, cpu_table, in_32_bits
 from tfbuild.hardware.dumps import read_dump
 from tfbuild.hardware.host import Host
 from tfbuild.plan.profile import Profile
@@ -20,24 +20,19 @@ class Detection(msgspec.Struct, frozen=True):
 
 
 def cpu_of_host(host: Host) -> Cpu:
-    # A 32-bit system on a 64-bit kernel, as Raspberry Pi OS often is, runs 32-bit wheels only.
-    narrow = {"x86_64": "i686", "aarch64": "armv7l"} if sys.maxsize < 2**32 else {}
-    arch = narrow.get(host.arch, host.arch)
-    if not arch.startswith(("arm", "aarch64")):
-        return Cpu(arch, host.features)
-    # py-cpuinfo names neither the board nor the core.
-    cpu = read_dump(Path("/proc/cpuinfo").read_text(errors="replace"), "/proc/cpuinfo")
-    if arch == "armv7l" and cpu.arch == "aarch64":  # ARMv8 includes VFPv4.
-        return Cpu(arch, (*cpu.features, "vfpv4"), cpu.board)
-    return cpu
+    cpu = Cpu(host.arch, host.features)
+    if host.arch.startswith(("arm", "aarch64")):  # py-cpuinfo names neither the board nor the core.
+        cpu = read_dump(Path("/proc/cpuinfo").read_text(errors="replace"), "/proc/cpuinfo")
+    return in_32_bits(cpu) if sys.maxsize < 2**32 else cpu
 
 
-def detect(cpu: Cpu) -> Detection:
+def detect(cpu: Cpu, is_width_known: bool = False) -> Detection:
+    """A dump alone does not show whether the system has 32 bits or 64."""
     profile: str | None
     if cpu.arch == "x86_64":
         profile, reason = _climb(x86_ladder(), cpu)
     elif cpu.arch in cpu_table().arm_fallback:
-        profile, reason = _arm(cpu)
+        profile, reason = _arm(cpu, is_width_known)
     else:
         profile, reason = None, _unsupported(cpu.arch)
     return Detection(cpu.arch, cpu.features, profile, f"{reason} {cpu.caveat}".strip())
@@ -59,7 +54,7 @@ def _climb(ladder: list[Profile], cpu: Cpu) -> tuple[str, str]:
     return name, f"The CPU has all that {name} needs. {_why_not(above, cpu)}"
 
 
-def _arm(cpu: Cpu) -> tuple[str | None, str]:
+def _arm(cpu: Cpu, is_width_known: bool) -> tuple[str | None, str]:
     fallback = load_profile(cpu_table().arm_fallback[cpu.arch])
     if _missing(fallback, cpu):
         return None, f"No profile fits: the least for {cpu.arch} is {_needs(fallback, cpu)}."
@@ -79,6 +74,8 @@ def _arm(cpu: Cpu) -> tuple[str | None, str]:
         above = load_profile(newer[-1].profiles[cpu.arch])
         tuned = f"The next, {above.name}, is tuned for another core."
         reason += f" {_why_not(above, cpu) if _missing(above, cpu) else tuned}"
+    if is_width_known:
+        return own.name, reason
     return own.name, (
         f"{reason} A 64-bit kernel can run a 32-bit system: if `getconf LONG_BIT` prints 32 "
         f"there, use {cpu.board.profiles['armv7l']}."
