@@ -97,11 +97,11 @@ def finish(build: Build, run: Run, request: Request) -> Outcome:
         return made[-1]
 
     result, tuning = obtain(build), None
-    verdict = verify(verifier, result, request.flex)
+    verdict = verify(verifier, result, request.must_run)
     if request.tune:
         build, tuning = tune(build, result, request.tune, obtain)
         result = obtain(build)
-        verdict = verify(verifier, result, request.flex)
+        verdict = verify(verifier, result, request.must_run)
     return Outcome(build.plan, result, not made, verdict, tuning)
 
 

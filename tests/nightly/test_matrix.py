@@ -1,12 +1,17 @@
 """Matrix files, through --dry-run, which needs no engine or network."""
 
+from pathlib import Path
+
 import pytest
 from pipeline.stand_in import make_tree
 
 from tfbuild.base.errors import InputError
+from tfbuild.base.home import Home
+from tfbuild.nightly.cells import read_cells
 from tfbuild.nightly.matrix import read_matrix
 from tfbuild.nightly.wording import in_matrix_words
 from tfbuild.plan.profile_files import load_profile
+from tfbuild.verify.models import write_samples
 
 GOOD = '[[build]]\nprofiles = ["avx2", "rpi3"]\npackage = "lite"\npython = ["3.11", "3.13"]\n'
 
@@ -150,3 +155,46 @@ def test_a_key_of_very_many_parts_is_refused_before_it_is_parsed(part, shape, tm
 def test_a_refusal_names_the_profile_that_it_is_about(dry_run):
     done = dry_run('[[build]]\nprofiles = ["avx2", "rpi3"]\npackage = "lite"\npython = "3.12"')
     assert "The profile is rpi3." in done.json["error"]
+
+
+def test_the_docs_fleet(dry_run, tmp_path):
+    write_samples(tmp_path)
+    (tmp_path / "float.tflite").rename(tmp_path / "model.tflite")
+    page = (Path(__file__).parents[2] / "docs/how-to/nightly.md").read_text()
+    done = dry_run(page.partition("```toml")[2].partition("```")[0])
+    assert places(done) == [("avx2", "3.11"), ("avx2", "3.13"), ("rpi3", "3.11")]
+
+
+def test_an_entry_overrules_the_defaults_and_exclusions_add_up(dry_run):
+    done = dry_run(
+        '[defaults]\npackage = "lite"\npython = [3.10, 3.11]\nprofiles = ["avx", "sse4"]\n'
+        '[[build]]\nexclude = { profile = "avx", python = 3.10 }\n'
+        '[[build]]\nprofiles = "avx2"\npython = [3.11, 3.12]\n'
+        '[[exclude]]\nprofiles = ["sse4", "avx2"]\npython = 3.11'
+    )
+    assert places(done) == [("avx", "3.11"), ("sse4", "3.10"), ("avx2", "3.12")]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (f"[defaults]\njobs = 0\n{GOOD}", r"\[defaults] for entry 1, key `jobs`"),
+        (f"[defaults]\njob = 1\n{GOOD}", r"\[defaults], key `job`"),
+        (f"defaults = 1\n{GOOD}", "not one table"),
+        (f"[default]\n{GOOD}", "defaults"),
+        (GOOD + 'exclude = ["rpi3"]', "takes tables"),
+        (GOOD + "exclude = [{}]", "takes tables"),
+        (GOOD + 'exclude = [{ profile = "rpi4" }]', "exclusion 1 of .* entry 1.*no build"),
+        (GOOD + "exclude = [{ jobs = 1 }]", "no such key"),
+        (GOOD + '[[exclude]]\npackage = "lite"', "every build"),
+        (GOOD + f"exclude = [{'{ python = 3.11 },' * 101}]", "limit of 100"),
+        (f"[[build]]\nprofiles = {[*range(999)]}\ntf = {[*range(999)]}", "limit of 1,000"),
+        (GOOD + 'models = "absent.tflite"', "key `models`: Cannot read"),
+        (GOOD + 'models = "matrix.toml"', "key `models`: .* not a TensorFlow Lite model"),
+    ],
+    ids=lambda value: value[-30:],
+)
+def test_a_mistake_in_a_fleets_keys(tools_home, tmp_path, text, words):
+    (tmp_path / "matrix.toml").write_text(text)
+    with pytest.raises(InputError, match=words):
+        read_cells(Home(tools_home), tmp_path / "matrix.toml", {})

@@ -1,17 +1,19 @@
 import json
+import struct
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from packaging.version import Version
-from pipeline.stand_in import unstamped
+from pipeline.stand_in import borrow_interpreter, unstamped
 
 from tfbuild.base.home import Home
 from tfbuild.nightly.budget import Budget
 from tfbuild.nightly.cells import read_cells
 from tfbuild.nightly.night import Night
 from tfbuild.nightly.site import Site
+from tfbuild.verify.models import write_samples
 
 INSTALLERS = {
     "pip": ["pip", "install", "--no-cache-dir", "--python-version=3.11"],
@@ -149,3 +151,25 @@ def test_shards_merge(nights, tmp_path):
     nights.run(out=tmp_path / "again")
     assert "taken from the cache" in (tmp_path / "again/index.html").read_text()
     assert "taken from the cache" not in (nights.site / "index.html").read_text()
+
+
+@pytest.mark.long
+def test_a_wheel_that_fails_a_model_of_the_matrix_is_not_published(
+    nights, official_wheel, tmp_path
+):
+    borrow_interpreter(nights.tree, official_wheel("tflite-runtime==2.14.0"))
+    nights.commit("2026-01-03T00:00:00Z")
+    write_samples(tmp_path)
+    # The convolution's code has its version just before its number.
+    whole, known = (tmp_path / "float.tflite").read_bytes(), struct.pack("<ii", 3, 1)
+    (tmp_path / "newer.tflite").write_bytes(whole.replace(known, struct.pack("<ii", 3, 99), 1))
+    entry = nights.matrix.read_text().replace(', "mkl=true"', "") + 'package = "lite"\n'
+
+    nights.matrix.write_text(entry + 'models = ["float.tflite", "newer.tflite"]')
+    (failed,) = nights.run(status=1)
+    assert "newer.tflite: " in failed["reason"] and not list(nights.site.rglob("*.whl"))
+
+    nights.matrix.write_text(entry + 'models = ["float.tflite", "int8.tflite"]')
+    (built,) = nights.run()
+    assert (built["status"], built["verdict"]) == ("built", "runs")
+    assert "int8.tflite: Your model runs" in (nights.site / "index.html").read_text()

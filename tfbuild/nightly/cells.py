@@ -1,17 +1,15 @@
 """Expand a matrix into its builds, and refuse every mistake before anything is built."""
 
-import math
 import os
 import re
 from dataclasses import dataclass, field
-from itertools import product
 from pathlib import Path
 
 from tfbuild.base.errors import InputError, suggest
 from tfbuild.base.home import Home
 from tfbuild.base.redaction import redacted
 from tfbuild.inspection.model_files import custom_operators
-from tfbuild.nightly.matrix import AXES, Entry, read_matrix
+from tfbuild.nightly.matrix import Entry, Values, read_matrix
 from tfbuild.nightly.records import Label
 from tfbuild.plan.model import Plan
 from tfbuild.plan.origin import relative_to
@@ -22,16 +20,13 @@ from tfbuild.plan.remote import Remote
 from tfbuild.plan.request import Request
 from tfbuild.steps.preflight import check_out, plan_early
 
-MAX_BUILDS = 1000
 RENAME = "Remove one, or give it a profile file with another name."
 _ENGINES = ("auto", "docker", "local")
 # When leaving out any of several keys would mend an entry, the first of them is named.
 _SUSPECTS = (
     *("out", "engine", "jobs", "cpus", "memory", "image", "remote-cache", "remote-executor"),
-    *("patch", "tune", "flex", "python", "set", "tf", "source", "package"),
+    *("patch", "tune", "flex", "models", "python", "set", "tf", "source", "package"),
 )
-
-Values = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -46,21 +41,14 @@ class Cell:
 
 def read_cells(home: Home, path: Path, defaults: dict[str, str]) -> list[Cell]:
     """`defaults` are the command's own options, for entries that lack those keys."""
-    entries = read_matrix(path)
-    if sum(math.prod(map(len, _axes(entry).values())) for entry in entries) > MAX_BUILDS:
-        raise InputError(
-            f"{path} makes more builds than the limit of {MAX_BUILDS:,}.", "Split the matrix."
-        )
     given = {key: [value] for key, value in defaults.items()}
     cells: list[Cell] = []
     clashes = _Clashes()
     mistakes: list[InputError] = []
-    for entry in entries:
-        axes = _axes(entry)
+    for entry in read_matrix(path):
         try:
-            for choice in product(*axes.values()):
-                chosen = {key: [value] for key, value in zip(axes, choice, strict=True)}
-                cell = _checked(home, entry, given | entry.values | chosen)
+            for build in entry.builds():
+                cell = _checked(home, entry, given | build)
                 clashes.refuse_or_add(cell)
                 cells.append(cell)
         except InputError as mistake:
@@ -80,10 +68,6 @@ def shard_of(cells: list[Cell], text: str) -> list[Cell]:
     together = sorted(cells, key=lambda cell: (cell.label.row, cell.label.python))
     ours = {one.label for place, one in enumerate(together) if place * count // len(cells) == index}
     return [cell for cell in cells if cell.label in ours]
-
-
-def _axes(entry: Entry) -> Values:
-    return {key: entry.values[key] for key in AXES if key in entry.values}
 
 
 def _checked(home: Home, entry: Entry, values: Values) -> Cell:
@@ -110,10 +94,13 @@ def _at_fault(home: Home, entry: Entry, values: Values, cause: str) -> str:
 
 
 def _cell(home: Home, entry: Entry, values: Values) -> Cell:
-    beside = entry.file.absolute().parent
+    beside = entry.own.file.absolute().parent
     one = {key: texts[0] for key, texts in values.items() if texts}
     profile = load_profile(one["profiles"], values.get("set", ()), beside)
-    flex = tuple(beside / os.path.expanduser(model) for model in values.get("flex", ()))
+
+    def files(key: str) -> tuple[Path, ...]:
+        return tuple(beside / os.path.expanduser(name) for name in values.get(key, ()))
+
     request = Request(
         profile=profile,
         package=one.get("package"),
@@ -121,10 +108,11 @@ def _cell(home: Home, entry: Entry, values: Values) -> Cell:
         tf=one.get("tf"),
         source=relative_to(beside, one["source"]) if "source" in one else None,
         python=one.get("python"),
-        patches=tuple(beside / os.path.expanduser(patch) for patch in values.get("patch", ())),
-        tune=tuple(beside / os.path.expanduser(model) for model in values.get("tune", ())),
-        flex=flex,
-        custom_operators=custom_operators(flex),
+        patches=files("patch"),
+        tune=files("tune"),
+        flex=files("flex"),
+        models=files("models"),
+        custom_operators=custom_operators(files("flex")),
         jobs=int(_number(one["jobs"], r"[1-9]\d{0,3}")) if "jobs" in one else None,
         cpus=_number(one["cpus"], r"\d{0,4}\.?\d{1,4}") if "cpus" in one else None,
         memory=one.get("memory"),

@@ -22,7 +22,7 @@ from tfbuild.steps.build import Build
 def settings_of(cell: Cell) -> str:
     """All that decides a wheel, but for the source and the tools."""
     plan, request = cell.plan, cell.request
-    given = (*request.patches, *request.tune, *request.flex)
+    given = (*request.patches, *request.tune, *request.must_run)
     files = [sha256_of(file) for file in (*plan.recipe.patch_files(plan.situation), *given)]
     profile = asked_of(request, plan).profile
     flags = (*locked_flags(plan), hidden_digest(plan))
@@ -31,7 +31,7 @@ def settings_of(cell: Cell) -> str:
 
 
 def inputs_digest(cell: Cell, build: Build) -> str:
-    models = (*cell.request.tune, *cell.request.flex)  # A new one must be verified on.
+    models = (*cell.request.tune, *cell.request.must_run)  # A new one must be verified on.
     return digest_of(build.inputs(), sorted(map(sha256_of, models)))
 
 

@@ -165,7 +165,7 @@ class Night:
         assert good.wheel
         result = publish.result_of(self.site, good)
         verifier = Verifier(self.home, build.host, build.plan.profile, build.engine, build.progress)
-        found = verifier.verify_build(result.wheel, result.sha256, cell.request.flex)
+        found = verifier.verify_build(result.wheel, result.sha256, cell.request.must_run)
         if found.verdict == "fails":
             raise _RefutedError(result.sha256, found.reasons)
         proven = msgspec.structs.replace(

@@ -18,6 +18,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     tune: tuple[Path, ...] = ()
     flex: tuple[Path, ...] = ()
     custom_operators: tuple[str, ...] = ()  # What those models use, as they name it.
+    models: tuple[Path, ...] = ()  # Further ones that the result must run.
     jobs: int | None = None
     cpus: float | None = None
     memory: str | None = None
@@ -25,6 +26,10 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     remote: Remote = Remote()
     as_target: bool = False  # The profile names a target, as it does for `cross`.
     may_pin: bool = True  # Whether a profile with no `compiler` may get the pinned one.
+
+    @property
+    def must_run(self) -> tuple[Path, ...]:
+        return tuple(dict.fromkeys((*self.flex, *self.models)))
 
 
 class TreeFacts(msgspec.Struct, frozen=True, kw_only=True):

@@ -11,7 +11,7 @@ from tfbuild.doctor.machine import machine_checks
 from tfbuild.doctor.programs import needs_of
 from tfbuild.engines.engine import Engine
 from tfbuild.hardware.host import Host, this_host
-from tfbuild.inspection.model_files import check_model
+from tfbuild.inspection.model_files import check_model, operators_of
 from tfbuild.plan.model import Plan
 from tfbuild.plan.planner import make_plan
 from tfbuild.plan.platforms import platforms
@@ -38,6 +38,8 @@ def plan_early(home: Home, request: Request) -> Plan:
     for model in request.tune:
         check_model(model, "--tune")
         refuse_emulation(this_host(home))
+    for model in request.models:
+        operators_of(model, "`models`")  # Refuses a damaged one.
     if request.remote.urls():
         headers()
     return plan
