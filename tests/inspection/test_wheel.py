@@ -209,4 +209,4 @@ def test_command_refuses_without_a_traceback(make):
 def test_an_arm_wheel_must_suit_a_pi_5s_pages(make, size, loads):
     library = make.library(arch="aarch64", flags=["-z", f"max-page-size={size}"])
     found = inspect_wheel(make.wheel({"a.so": library}, tag="cp311-cp311-linux_aarch64"))
-    assert found.binaries[0].page_size == size and (found.problems == []) == loads
+    assert (found.problems == []) == loads and found.binaries[0].page_size == size

@@ -172,7 +172,6 @@ def test_a_night_keeps_what_the_site_has_and_a_dry_run_lists_what_would_go(tfbui
 @pytest.mark.parametrize("page", ["index.html", "avx2/simple/index.html"])
 def test_the_users_own_page_is_not_overwritten(tfbuild, tmp_path, page):
     publish(site_at(tmp_path / "web"), 1)
-    site_at(tmp_path / "web").refuse_others_pages()
     (tmp_path / "web" / page).write_text("<h1>Mine</h1>")
     (tmp_path / "matrix.toml").write_text('[[build]]\nprofiles = ["avx2"]\npackage = "lite"\n')
     options = ("--out", "web", "--budget", "0", "--json")

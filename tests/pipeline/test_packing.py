@@ -68,12 +68,15 @@ def test_a_changed_recipe_has_a_new_revision(name):
     assert found == known, "Raise `revision` in its recipe.toml, and then update revisions.toml."
 
 
-def test_old_installers_and_poetry_can_take_it(pack):
+def test_a_tag_has_its_older_name_too():
     tags = with_aliases("manylinux_2_17_x86_64")
     assert tags == ["manylinux2014_x86_64", "manylinux_2_17_x86_64"]
     assert with_aliases("manylinux_2_28_x86_64") == ["manylinux_2_28_x86_64"]
+
+
+def test_old_installers_and_poetry_can_take_it(pack):
     one, other = (inspect_wheel(pack(python=python).wheel) for python in ("3.11", "3.13"))
-    assert len(one.tags) == 2 and one.requires_python == other.requires_python == ">=3.9"
+    assert (len(one.tags), one.requires_python, other.requires_python) == (2, ">=3.9", ">=3.9")
 
 
 def test_the_sbom_names_the_wheel_our_patches_and_our_code(pack):

@@ -168,11 +168,15 @@ def test_a_bad_bundle_names_its_variable(tmp_path, monkeypatch, content, cause):
 
 def test_a_file_of_another_version_is_not_built(fetch, data, tmp_path, monkeypatch):
     (tmp_path / "v2.17.1.tar.gz").write_bytes(data)
-    monkeypatch.setenv("TFBUILD_ALTERNATIVES", "~")
-    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("TFBUILD_ALTERNATIVES", str(tmp_path))
     with pytest.raises(InputError, match=r"holds TensorFlow 2\.19\.1, and not 2\.17\.1"):
         fetch(None, "2.17.1")
-    (tmp_path / "v2.17.1.tar.gz").rename(tmp_path / "v2.19.1.tar.gz")
+
+
+def test_an_alternative_may_start_with_a_tilde(fetch, data, tmp_path, monkeypatch):
+    (tmp_path / "v2.19.1.tar.gz").write_bytes(data)
+    monkeypatch.setenv("TFBUILD_ALTERNATIVES", "~")
+    monkeypatch.setenv("HOME", str(tmp_path))
     assert fetch(None, "2.19.1").facts().version == "2.19.1"
 
 
