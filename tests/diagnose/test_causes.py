@@ -154,6 +154,11 @@ SAMPLES = {
     ],
     "library-refused": ["ImportError: /a/libb.so: cannot allocate memory in static TLS block"],
     "conversion-failed": ["<unknown>:0: error: 'tf.Erf' op is neither a custom op nor a flex op"],
+    "python-mismatch": ["ImportError: /a/b.so: undefined symbol: _PyThreadState_Current"],
+    "api-version": ["AttributeError: module 'tensorflow' has no attribute 'Session'"],
+    "link-failed": ["ld: a.o: relocation R_X86_64_32 against `b'; recompile with -fPIC"],
+    "make-input": ["make: *** No rule to make target 'a.o', needed by 'b'.  Stop."],
+    "xla-crash": ["F external/local_xla/xla/service/a.cc:3] Check failed: b == c"],
     "unknown": [
         "a.cc:3:1: error: expected ';' before '}' token",
         "Error in fail: the rule gave up",

@@ -2,7 +2,7 @@
 
 import re
 
-from tfbuild.diagnose.block import Line, squash
+from tfbuild.diagnose.block import Block, Line, squash
 from tfbuild.diagnose.table import Rule
 
 # A command as the shell or tfbuild echoes it, or source code as GCC, Clang or IPython quote it.
@@ -14,8 +14,9 @@ _SEVERITY = re.compile(
 _MESSAGE_BYTES = 400
 
 
-def is_report(line: Line, rule: Rule, anchor: bytes) -> bool:
-    """Whether the line, in which `anchor` matched, is evidence for the rule."""
+def is_report(block: Block, position: int, rule: Rule, anchor: bytes) -> bool:
+    """Whether the line in which `anchor` matched, at `position`, is evidence for the rule."""
+    line = block.line_at(position)
     if len(line.before) < _MESSAGE_BYTES and _QUOTATION.match(line.before):
         return False
     if not rule.sign.even_in_warnings and _is_warning(line):
@@ -23,9 +24,13 @@ def is_report(line: Line, rule: Rule, anchor: bytes) -> bool:
     if rule.sign.ends_line and not _ends_with(line, anchor):
         return False
     whole = squash(line.before + line.after)
-    if rule.needs and not any(phrase in whole for phrase in rule.needs):
+    if _holds(whole, rule.unless) or (rule.needs and not _holds(whole, rule.needs)):
         return False
-    return not any(phrase in whole for phrase in rule.unless)
+    return not rule.near or _holds(squash(block.around(line)), rule.near)
+
+
+def _holds(text: bytes, phrases: list[bytes]) -> bool:
+    return any(phrase in text for phrase in phrases)
 
 
 def _is_warning(line: Line) -> bool:

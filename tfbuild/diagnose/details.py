@@ -7,19 +7,29 @@ from tfbuild.diagnose.block import Block, Line, shown, squash
 from tfbuild.diagnose.table import Rule, squashed
 
 _MESSAGE_LINES = 8
-_HEADING = re.compile(r"(?<!call last\)):$|terminate called after|FATAL EXCEPTION")
-_CMAKE_HEADING = re.compile(r"CMake Error.*:$")
+_HEADING = re.compile(
+    r"(?<!call last\)):$|terminate called after|FATAL EXCEPTION|No solution found when"
+    r"|Exception encountered when calling|Could not solve for environment"
+)
+# CMake names the place in its heading, and uv wraps the package's name away from the complaint.
+_TELLING_HEADING = re.compile(r"CMake Error.*:$|No solution found when")
+# TensorFlow ends a graph's error with the node, on the line after the message.
+_NODE = re.compile(r"\[\[.*\]\] \[Op:")
 # What Docker, a CI service or BitBake puts before every line.
 _PREFIX = re.compile(rb"^(?:(?:#\d+ )?\d+\.\d+|\d{4}-[\d-]+T[\d:.]+Z|\|)(?: |$)")
 
 
 def heading_of(block: Block, line: Line) -> Line:
-    """The "CMake Error" that this line is part of, since that names the place. Or else the line."""
+    """The line at which this line's message begins, where that tells more. Or else the line."""
+    if _NODE.match(line.text):
+        return next((earlier for earlier in block.lines_before(line) if earlier.text), line)
     if not _is_indented(line):
         return line
     for earlier in islice(block.lines_before(line), _MESSAGE_LINES):
+        if _TELLING_HEADING.search(earlier.text):
+            return earlier
         if not _is_indented(earlier):
-            return earlier if _CMAKE_HEADING.search(earlier.text) else line
+            break
     return line
 
 

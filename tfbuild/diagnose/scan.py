@@ -71,7 +71,7 @@ def _search(
             for position in phrase.positions(
                 block.squashed, span.start, first.get(rule, span.stop)
             ):
-                if context.is_report(block.line_at(position), rule, anchor):
+                if context.is_report(block, position, rule, anchor):
                     first[rule] = position
                     break
                 mentions[phrase] += 1
@@ -80,7 +80,7 @@ def _search(
             continue
         for position in block.positions(pattern):
             if span.start <= position < first.get(rule, span.stop):
-                if context.is_report(block.line_at(position), rule, b""):
+                if context.is_report(block, position, rule, b""):
                     first[rule] = position
                     break
                 mentions[pattern] += 1

@@ -25,6 +25,7 @@ class Sign(msgspec.Struct, forbid_unknown_fields=True):
     level: Level = "cause"
     needs: list[str] = []
     unless: list[str] = []
+    near: list[str] = []
     even_in_warnings: bool = False
     ends_line: bool = False
     fix: str | None = None
@@ -62,6 +63,7 @@ class Rule:
     sign: Sign
     needs: list[bytes]
     unless: list[bytes]
+    near: list[bytes]
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ def knowledge() -> Knowledge:
     patterns = {}
     rows = ((name, family, s) for name, family in table().causes.items() for s in family.signs)
     for row, (cause, family, sign) in enumerate(rows):
-        rule = Rule(row, cause, family, sign, squashed(sign.needs), squashed(sign.unless))
+        rule = Rule(row, cause, family, sign, *map(squashed, (sign.needs, sign.unless, sign.near)))
         for phrase in map(Phrase, _expand(sign.phrases)):
             by_anchor[phrase.anchor].append((rule, phrase))
         if sign.pattern:
