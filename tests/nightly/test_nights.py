@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from packaging.version import Version
-from pipeline.stand_in import borrow_interpreter, unstamped
+from pipeline.stand_in import borrow_interpreter, make_tree, serve_dependency, unstamped
 
 from tfbuild.base.home import Home
 from tfbuild.nightly.budget import Budget
@@ -155,15 +155,16 @@ def test_shards_merge(nights, tmp_path):
 
 @pytest.mark.long
 def test_a_wheel_that_fails_a_model_of_the_matrix_is_not_published(
-    nights, official_wheel, tmp_path
+    nights, official_wheel, server, tmp_path
 ):
-    borrow_interpreter(nights.tree, official_wheel("tflite-runtime==2.14.0"))
-    nights.commit("2026-01-03T00:00:00Z")
+    serve_dependency(tree := make_tree(tmp_path / "lite", "2.14.1"), server)
+    borrow_interpreter(tree, official_wheel("tflite-runtime==2.14.0"))
     write_samples(tmp_path)
     # The convolution's code has its version just before its number.
     whole, known = (tmp_path / "float.tflite").read_bytes(), struct.pack("<ii", 3, 1)
     (tmp_path / "newer.tflite").write_bytes(whole.replace(known, struct.pack("<ii", 3, 99), 1))
-    entry = nights.matrix.read_text().replace(', "mkl=true"', "") + 'package = "lite"\n'
+    entry = '[[build]]\nprofiles = "native"\npackage = "lite"\nsource = "lite"\n'
+    entry += 'python = "3.11"\nengine = "local"\n'
 
     nights.matrix.write_text(entry + 'models = ["float.tflite", "newer.tflite"]')
     (failed,) = nights.run(status=1)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
+from pipeline.stand_in import make_tree
 from released.surface import LOCAL
 
 from tfbuild.base.files import digest_of
@@ -127,3 +128,20 @@ def test_a_site_record_is_merged_and_published(ask, refused, site, tmp_path):
     index = (out / "native/simple/tflite-runtime/index.html").read_text()
     assert f"#sha256={sha256}" in index and stored["metadata_sha256"] in index
     assert "==3.11.*" in index
+
+
+def test_a_site_of_7e00dc0_carries_on(ask, tmp_path):
+    """Its pages are known for tfbuild's own, and its wheel stays current and on the index."""
+    site = shutil.copytree(FILES / "site-7e00dc0", tmp_path / "site")
+    (record,) = site.rglob("record.json")
+    assert_whole(stored := msgspec.json.decode(record.read_bytes(), type=Record), record)
+    record.with_name(stored.wheel.file).write_bytes(b"another wheel")
+    make_tree(tmp_path / "tree", "2.14.1")
+    (matrix := tmp_path / "matrix.toml").write_text(
+        '[[build]]\nprofiles = "avx2"\npackage = "lite"\nsource = "tree"\npython = "3.11"\n'
+    )
+    (cell,) = ask("nightly", matrix, "--out", site, "--budget", "0", *LOCAL)["builds"]
+    assert cell["last_good"] == str(record.with_name(stored.wheel.file))
+    index = (site / "avx2/simple/tflite-runtime/index.html").read_text()
+    assert f"#sha256={stored.wheel.sha256}" in index and "yanked" not in index
+    assert "budget ran out" in (site / "index.html").read_text()
