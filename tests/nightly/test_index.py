@@ -18,6 +18,7 @@ import pytest
 from msgspec.structs import replace
 from packaging.version import Version
 from pipeline.packing import packed
+from workshop import Workshop
 
 from tfbuild.base.errors import BuildError, InputError
 from tfbuild.base.home import Home
@@ -44,6 +45,9 @@ class Prepared:
     engine: object = None
     progress: object = None
 
+    def inputs(self):
+        return self.source.digest, self.plan.tensorflow
+
 
 class Nights:
     """`edition` stands for the source, and `verdict` for what a run of its wheel shows."""
@@ -56,7 +60,6 @@ class Nights:
         monkeypatch.setattr(night, "prepared", self._prepared)
         monkeypatch.setattr(night, "finish", self._finish)
         monkeypatch.setattr(night, "Verifier", lambda *_: verifier)
-        monkeypatch.setattr(changes, "inputs_digest", lambda *_: self.edition + self.version)
         monkeypatch.setattr(changes, "branch_time", lambda *_: None)
 
     def write(self, matrix):
@@ -78,7 +81,7 @@ class Nights:
         run.progress.record(f"It was configured with {build.plan.configure.env}.")
         if self.verdict == "fails":
             raise BuildError("Its result fails.", "Mend it.")
-        result = packed(self.folder, request, build.plan, self.edition)
+        result = packed(self.folder, request, build.plan, self.edition + build.plan.python)
         return Outcome(build.plan, result, False, Verdict(self.verdict, []), None)
 
     def current(self):
@@ -187,3 +190,42 @@ def test_patches_and_answers_are_not_published(nights, tmp_path):
     whole = restored(lock, [patch], ["configure.KEY=s3cret"])
     (original,) = (read_lock(file) for file in tmp_path.glob("tmp*/*.lock.json"))
     assert whole == original
+
+
+def resolved(nights, installer, requirement):
+    """What an installer takes for Python 3.11, by project. NumPy comes from beside the site."""
+    Workshop(nights.folder).wheel((), "py3-none-any", "1.26.4", "Metadata-Version: 2.1\n", "numpy")
+    target = nights.folder / f"target-{random.getrandbits(32)}"
+    options = [f"--index-url={(nights.folder / 'site/avx2/simple').as_uri()}", f"--target={target}"]
+    options += [f"--find-links={nights.folder}", "--python-version=3.11", "--only-binary=:all:"]
+    command = [sys.executable, "-m", *INSTALLERS[installer], "-q", *options, requirement]
+    subprocess.run(command, check=True)
+    return dict(info.stem.split("-") for info in target.glob("*.dist-info"))
+
+
+def test_another_name_leads_to_the_current_wheel_of_each_python(nights):
+    entry = ENTRY.replace('"3.11"', '["3.11", "3.13"]') + 'out = "more"\n'
+    nights.write(entry)
+    nights.run()
+    nights.write(entry + 'provides = ["tflite-runtime-nightly", "ai-edge-litert==1.4.0"]')
+    assert nights.run().status == "built"
+    for nights.edition in "BCD":
+        current = nights.run().version
+    assert nights.run().status == "unchanged"
+    for installer, name in (("pip", "tflite-runtime-nightly"), ("uv", "ai-edge-litert==1.4.0")):
+        assert resolved(nights, installer, name)["tflite_runtime"] == current
+    assert len(list(nights.folder.glob("site/avx2/builds/*/*"))) == 2 * 3 * 10  # Three are kept.
+    assert len(list(nights.folder.glob("more/*.whl"))) == 2 * 3
+
+
+@pytest.mark.parametrize("name", ["tensorflow", "tensorflow==2.20"])
+def test_a_small_tensorflow_never_wins_over_a_real_one(nights, name):
+    real = ENTRY + 'set = "wheel_name=tensorflow"\n'  # Any wheel of that name will do.
+    nights.write(f'{ENTRY}provides = "{name}"\n')
+    nights.run()
+    assert "forwarding" in resolved(nights, "uv", "tensorflow")["tensorflow"]
+    nights.write(f'{real}{ENTRY}provides = "{name}"\n')
+    version = nights.run().version
+    assert [resolved(nights, one, "tensorflow")["tensorflow"] for one in INSTALLERS] == [
+        version
+    ] * 2

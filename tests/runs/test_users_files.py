@@ -46,7 +46,7 @@ def test_any_sequence_of_commands(seed, built, tmp_path, monkeypatch):
 
     def deliver():
         result = outbox.deliver(chance.choice(results))
-        write_provided(parse_provided("ai-edge-litert", plan), plan, result.version, outbox)
+        write_provided(*parse_provided(["ai-edge-litert"], plan), plan, result.version, outbox)
         assert list(out.glob("tflite_runtime-*.whl")) == [result.wheel]
         assert len(list(out.glob("ai_edge_litert-*.whl"))) == 1
 

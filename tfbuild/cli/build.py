@@ -50,7 +50,7 @@ def _command(chooser: Any, as_target: bool, summary: str) -> Callable[..., None]
         if offline:  # Before the choice of source, which may ask upstream.
             go_offline()
         request = request_from(context, profile, as_target)
-        _build(request, provides, engine.value, out.expanduser().absolute(), detach, as_json)
+        _build(request, provides or [], engine.value, out.expanduser().absolute(), detach, as_json)
 
     command.__doc__ = summary
     return command
@@ -63,7 +63,7 @@ cross = _command(
 
 
 def _build(
-    request: "Request", provides: str | None, engine: str, out: Path, detach: bool, as_json: bool
+    request: "Request", provides: list[str], engine: str, out: Path, detach: bool, as_json: bool
 ) -> None:
     from tfbuild.base.home import Home
     from tfbuild.hardware.host import this_host
@@ -76,7 +76,7 @@ def _build(
     home = Home.find()
     request, choice = with_source(home, this_host(home), request)
     plan = check_request(home, request, out)
-    provided = None if provides is None else parse_provided(provides, plan)
+    provided = parse_provided(provides, plan)
     if request.package is None and plan.package.when_default:
         print(plan.package.when_default, file=sys.stderr)
     with start_long_run(home, detach, as_json) as run:
@@ -84,8 +84,8 @@ def _build(
             run.progress.note(choice)
         outcome = build_wheel(home, run, request, plan, engine, out)
         outbox, built = Outbox(home, out, run.progress.note), outcome.result.version
-        stand_in = write_provided(provided, outcome.plan, built, outbox) if provided else None
-        result, verdict, summary = outcome.result, outcome.verdict, _summary(outcome, stand_in)
+        small = [write_provided(one, outcome.plan, built, outbox) for one in provided]
+        result, verdict, summary = outcome.result, outcome.verdict, _summary(outcome, small)
         if verdict.verdict == "unproven":
             run.progress.warn("The result is not proven to run. " + " ".join(verdict.reasons))
         run.journal.wheel, run.journal.sha256 = str(result.wheel), result.sha256
@@ -104,7 +104,8 @@ def _build(
                 "verdict": verdict.verdict,
                 "reasons": verdict.reasons,
                 "files": result.kept if outcome.plan.profile.keep else None,
-                "provides": stand_in,
+                "provides": small[0] if small else None,
+                "provided": small,
                 "tuning": outcome.tuning,
                 "log": run.progress.log,
                 "warnings": run.progress.warnings,
@@ -112,16 +113,16 @@ def _build(
         )
 
 
-def _summary(outcome: "Outcome", stand_in: Path | None) -> str:
+def _summary(outcome: "Outcome", small: list[Path]) -> str:
     wheel = outcome.result.wheel
     lines = [*outcome.verdict.reasons] if outcome.verdict.verdict == "runs" else []
     if outcome.plan.profile.keep:
         lines.append(f"Kept files: {outcome.result.kept}")
     lines.append(f"{'Reused' if outcome.reused else 'Built'} {wheel}")
-    files = [wheel, stand_in] if stand_in else [wheel]
+    files = [wheel, *small]
     there = outcome.plan.situation.cross
     command = "pip install" if wheel.suffix == ".whl" else "tar -xf"
     if there:
-        lines.append(f"Copy {'both' if stand_in else 'it'} to the target, and there run:")
+        lines.append(f"Copy {'them' if small else 'it'} to the target, and there run:")
     paths = shlex.join(f"./{file.name}" if there else str(file) for file in files)
     return "\n".join([*lines, f"{command} {paths}"])

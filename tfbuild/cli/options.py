@@ -45,7 +45,13 @@ Flex = Annotated[
     _text("--flex", "MODEL", "Link in the TensorFlow operators that it uses. Repeatable."),
 ]
 Provides = Annotated[
-    str | None, _text("--provides", "NAME", "Also write a small wheel named ai-edge-litert.")
+    list[str] | None,
+    _text(
+        "--provides",
+        "NAME",
+        "Also write a small wheel that forwards to Lite: ai-edge-litert, tflite-runtime-nightly "
+        "or tensorflow. Repeatable.",
+    ),
 ]
 Shapes = Annotated[
     list[str] | None, _text("--shape", "NAME=1,1280", "Resize a model's input. Repeatable.")

@@ -11,6 +11,7 @@ from tfbuild.base.redaction import redacted
 from tfbuild.inspection.model_files import custom_operators
 from tfbuild.nightly.matrix import Entry, Values, read_matrix
 from tfbuild.nightly.records import Label
+from tfbuild.packages.provides import Provided, parse_provided
 from tfbuild.plan.model import Plan
 from tfbuild.plan.origin import relative_to
 from tfbuild.plan.profile import ascii_name
@@ -25,7 +26,7 @@ _ENGINES = ("auto", "docker", "local")
 # When leaving out any of several keys would mend an entry, the first of them is named.
 _SUSPECTS = (
     *("out", "engine", "jobs", "cpus", "memory", "image", "remote-cache", "remote-executor"),
-    *("patch", "tune", "flex", "models", "python", "set", "tf", "source", "package"),
+    *("patch", "tune", "flex", "models", "provides", "python", "set", "tf", "source", "package"),
 )
 
 
@@ -37,6 +38,7 @@ class Cell:
     plan: Plan
     engine: str
     out: Path | None  # A further place for the wheel.
+    provided: tuple[Provided, ...]
 
 
 def read_cells(home: Home, path: Path, defaults: dict[str, str]) -> list[Cell]:
@@ -137,7 +139,8 @@ def _cell(home: Home, entry: Entry, values: Values) -> Cell:
         source=source or plan.source.ref or plan.source.kind,
         python=plan.python,
     )
-    return Cell(entry, label, request, plan, engine, out)
+    provided = parse_provided(values.get("provides", ()), plan)
+    return Cell(entry, label, request, plan, engine, out, provided)
 
 
 def _number(text: str, shape: str) -> float:

@@ -27,8 +27,26 @@ def offers(labels: Collection[Label], histories: dict[Label, History]) -> list[O
                 place = label.profile, record.wheel.project, label.python
                 rivals[place].append((record, record.wheel))
     goods = {label: history.good for label, history in histories.items()}
-    found = (offer for wheels in rivals.values() for offer in _among(wheels, labels, goods))
-    return sorted(found, key=lambda offer: offer.record.started)
+    found = [offer for wheels in rivals.values() for offer in _among(wheels, labels, goods)]
+    return sorted([*found, *_forwarders(found, goods)], key=lambda offer: offer.record.started)
+
+
+def _forwarders(real: list[Offer], goods: dict[Label, Record | None]) -> Iterator[Offer]:
+    """Each pins its own wheel, so all are yanked but a current wheel's.
+
+    So is one that would win over a real wheel of the project whose name it takes.
+    """
+    current = [one for one in real if not one.yanked and one.record is goods[one.record.label]]
+    versions: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for offer in current:
+        versions[offer.record.label.profile, offer.wheel.project].append(offer.wheel.version)
+    for offer in real:
+        record = offer.record
+        is_stale = offer.yanked or record is not goods[record.label]
+        for wheel in record.forwarders:
+            rivals = versions[record.label.profile, wheel.project]
+            outranks = any(_may_win(wheel.version, version) for version in rivals)
+            yield Offer(record, wheel, is_stale or outranks)
 
 
 def _among(

@@ -15,7 +15,7 @@ FORMAT = 1
 MAX_BUILDS = 1000
 MAX_EXCLUSIONS = 100
 AXES = ("profiles", "package", "tf", "python")  # A list makes a build of each.
-LISTS = ("set", "patch", "tune", "flex", "models")
+LISTS = ("set", "patch", "tune", "flex", "models", "provides")
 SINGLE = (
     "source",
     "jobs",
@@ -111,7 +111,7 @@ def read_matrix(path: Path) -> list[Entry]:
 
 def _tables(value: object) -> list[dict[str, Any]]:
     """None of them, unless the value is a table or a list of tables."""
-    listed = value if isinstance(value, list) else [value]
+    listed: list[Any] = value if isinstance(value, list) else [value]
     return listed if all(isinstance(row, dict) for row in listed) else []
 
 

@@ -11,14 +11,16 @@ import msgspec
 from tfbuild.base.errors import BuildError, InputError, MachineError, TfbuildError
 from tfbuild.base.home import Home
 from tfbuild.lockfile.delivery import Outbox
+from tfbuild.lockfile.results import Result
 from tfbuild.lockfile.withheld import without_answers
 from tfbuild.nightly import changes, publish
 from tfbuild.nightly.budget import Budget, OutOfTime
 from tfbuild.nightly.cells import RENAME, Cell
 from tfbuild.nightly.publish import Made
-from tfbuild.nightly.records import LOG, History, Record
+from tfbuild.nightly.records import LOG, History, Published, Record
 from tfbuild.nightly.site import Site
 from tfbuild.nightly.wording import in_matrix_words
+from tfbuild.packages.provides import make_forwarder, write_provided
 from tfbuild.packages.versions import version_of
 from tfbuild.pipeline import finish, prepared
 from tfbuild.runs.run import Run
@@ -114,9 +116,8 @@ class Night:
             if run:
                 with run, self.budget.enforced():
                     made = self._make(cell, run)
-                status = "built" if made else "unchanged"
-                wheel = made.published if made else None
-                record = msgspec.structs.replace(record, status=status, wheel=wheel)
+                record = msgspec.structs.replace(record, status="built" if made else "unchanged")
+                record = made.in_record(record) if made else record
         except OutOfTime:
             pass
         except (TfbuildError, OSError) as failure:
@@ -132,7 +133,9 @@ class Night:
         if cell.out and report.wheel and history.good:
             try:
                 outbox = Outbox(self.home, cell.out, lambda text: print(text, file=sys.stderr))
-                outbox.deliver(publish.result_of(self.site, history.good))
+                delivered = outbox.deliver(publish.result_of(self.site, history.good))
+                for provided in cell.provided:
+                    write_provided(provided, cell.plan, delivered.version, outbox)
             except MachineError as full:  # The site has the wheel, and the next night tries again.
                 report.status, report.wheel, report.reason = "failed", None, _told(str(full))
         return report
@@ -158,7 +161,8 @@ class Night:
         _refuse_unproven(outcome.verdict, self.site.known[label].good)
         run.journal.wheel, run.journal.sha256 = str(outcome.result.wheel), outcome.result.sha256
         source = build.source.digest
-        return publish.describe(outcome, inputs=inputs, settings=settings, source=source)
+        described = publish.describe(outcome, inputs=inputs, settings=settings, source=source)
+        return _made(cell, build, outcome.result, described)
 
     def _proven_now(self, cell: Cell, build: Build, good: Record) -> Made | None:
         """Try an unproven wheel again, since the machine may have got what it lacked."""
@@ -171,7 +175,7 @@ class Night:
         proven = msgspec.structs.replace(
             good.wheel, verdict=found.verdict, reasons=found.reasons, reused=True
         )
-        return Made(result, proven) if proven.is_proven else None
+        return _made(cell, build, result, proven) if proven.is_proven else None
 
     def _good_with(self, history: History, inputs: str) -> Record | None:
         """The latest wheel's record, if the wheel is whole and has these inputs."""
@@ -186,7 +190,9 @@ class Night:
             same = wheel and self._good_with(self.site.histories()[label], wheel.inputs)
             if wheel and same and same.wheel and same.wheel.verdict == wheel.verdict:
                 # Another night has published it meanwhile.
-                record = msgspec.structs.replace(record, status="unchanged", wheel=None)
+                record = msgspec.structs.replace(
+                    record, status="unchanged", wheel=None, forwarders=()
+                )
             history, profile = self.site.known[label], cell.plan.profile
             if record.status in ("built", "failed") and run:
                 publish.add(self.site, record, profile, run.progress.log, made)
@@ -214,6 +220,11 @@ class Night:
         elif status == "failed" and history.latest:
             report.log = top / history.latest.folder / LOG
         return report
+
+
+def _made(cell: Cell, build: Build, result: Result, described: Published) -> Made:
+    forwarders = [make_forwarder(one, build.plan, result.version) for one in cell.provided]
+    return Made(result, described, forwarders)
 
 
 def _told(error: str | None) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from email.parser import BytesHeaderParser
 from pathlib import Path
 
+import msgspec
 from packaging.utils import canonicalize_name
 
 from tfbuild.base.files import write_json
@@ -18,6 +19,7 @@ from tfbuild.lockfile.results import Result
 from tfbuild.lockfile.withheld import for_publishing, without_answers
 from tfbuild.nightly.records import LOG, Published, Record
 from tfbuild.nightly.site import Site
+from tfbuild.packages.provides import Forwarder
 from tfbuild.pipeline import Outcome
 from tfbuild.plan.profile import Profile
 
@@ -28,11 +30,26 @@ LOG_BYTES = 2 << 20
 class Made:
     result: Result
     published: Published
+    forwarders: list[Forwarder]
+
+    def in_record(self, record: Record) -> Record:
+        described = tuple(
+            msgspec.structs.replace(
+                self.published,
+                file=one.file,
+                sha256=hashlib.sha256(one.content).hexdigest(),
+                project=one.project,
+                version=one.version,
+                metadata_sha256=hashlib.sha256(one.metadata).hexdigest(),
+            )
+            for one in self.forwarders
+        )
+        return msgspec.structs.replace(record, wheel=self.published, forwarders=described)
 
 
-def describe(outcome: Outcome, *, inputs: str, settings: str, source: str) -> Made:
+def describe(outcome: Outcome, *, inputs: str, settings: str, source: str) -> Published:
     result, plan, metadata = outcome.result, outcome.plan, _metadata(outcome.result)
-    published = Published(
+    return Published(
         file=result.wheel.name,
         sha256=result.sha256,
         project=canonicalize_name(plan.wheel_name),
@@ -48,7 +65,6 @@ def describe(outcome: Outcome, *, inputs: str, settings: str, source: str) -> Ma
         source=source,
         reused=outcome.reused,
     )
-    return Made(result, published)
 
 
 def add(site: Site, record: Record, profile: Profile, log: Path | None, made: Made | None) -> None:
@@ -69,6 +85,9 @@ def add(site: Site, record: Record, profile: Profile, log: Path | None, made: Ma
             write_json(public.provenance, provenance)
             if metadata := _metadata(ours):
                 (folder / f"{ours.wheel.name}.metadata").write_bytes(metadata)
+            for one in made.forwarders:
+                (folder / one.file).write_bytes(one.content)
+                (folder / f"{one.file}.metadata").write_bytes(one.metadata)
 
 
 def result_of(site: Site, record: Record) -> Result:

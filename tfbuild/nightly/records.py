@@ -77,6 +77,11 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     wheel: Published | None = None
     error: str | None = None
     refutes: str | None = None  # The hash of an unproven wheel that has now been seen to fail.
+    forwarders: tuple[Published, ...] = ()  # The small wheels that forward to `wheel`.
+
+    @property
+    def wheels(self) -> tuple[Published, ...]:
+        return (self.wheel, *self.forwarders) if self.wheel else ()
 
     @property
     def folder(self) -> str:

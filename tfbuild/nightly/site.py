@@ -62,10 +62,7 @@ class Site:
         return self.path / record.folder / record.wheel.file if record and record.wheel else None
 
     def is_whole(self, record: Record) -> bool:
-        file = self.wheel_of(record)
-        return not (record.wheel and file) or (
-            file.is_file() and sha256_of(file) == record.wheel.sha256
-        )
+        return _damaged_file(self.path, record) is None
 
     @contextmanager
     def publishing(self, at_once: bool = True) -> Iterator[None]:
@@ -118,11 +115,9 @@ class Site:
     def merge(self, shards: Sequence[Path]) -> None:
         arriving = [(shard, record) for shard in shards for record in self._records(shard)]
         for shard, record in arriving:
-            if record.wheel and sha256_of(shard / record.folder / record.wheel.file) != (
-                record.wheel.sha256
-            ):
+            if damaged := _damaged_file(shard, record):
                 raise InputError(
-                    f"{shard / record.folder / record.wheel.file} is not the file that was built.",
+                    f"{damaged} is not the file that was built.",
                     "Copy that shard again. Nothing has been merged.",
                 )
         with self.publishing():
@@ -184,7 +179,7 @@ class Site:
     def _remove(self, folder: str, history: History) -> None:
         """Its record's files, and the folder too unless someone has put more in it."""
         place = self.path / folder
-        wheels = (r.wheel.file for r in history.records if r.folder == folder and r.wheel)
+        wheels = (one.file for r in history.records if r.folder == folder for one in r.wheels)
         ours = [RECORD, LOG, *(wheel + suffix for wheel in wheels for suffix in _WHEEL_SUFFIXES)]
         with suppress(FileNotFoundError):
             if set(os.listdir(place)) <= set(ours):
@@ -229,3 +224,11 @@ class Site:
         if not (file.is_file() and file.read_bytes() == content):
             with atomic(file) as draft:
                 draft.write_bytes(content)
+
+
+def _damaged_file(top: Path, record: Record) -> Path | None:
+    for wheel in record.wheels:
+        file = top / record.folder / wheel.file
+        if not file.is_file() or sha256_of(file) != wheel.sha256:
+            return file
+    return None

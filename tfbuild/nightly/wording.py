@@ -14,6 +14,7 @@ _OPTIONS = {
     "patch": ("patch", r"FILE"),
     "tune": ("tune", r"MODEL"),
     "flex": ("flex", r"MODEL"),
+    "provides": ("provides", r"NAME"),
     "jobs": ("jobs", r"\d+"),
     "cpus": ("cpus", r"\d+(?:\.\d+)?"),
     "memory": ("memory", r"\d+[\w%]*"),
