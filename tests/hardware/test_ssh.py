@@ -43,7 +43,9 @@ def detect(tfbuild, tmp_path, there):
         port = url.rpartition(":")[2]
     (tmp_path / "sshd_config").write_text(
         f"ListenAddress 127.0.0.1:{port}\nHostKey {tmp_path}/host\nPidFile none\nStrictModes no\n"
-        f"AuthorizedKeysFile {tmp_path}/user.pub\nUsePAM yes\nAuthenticationMethods publickey\n"
+        f"AuthorizedKeysFile {tmp_path}/user.pub\nAuthenticationMethods publickey\n"
+        # Without PAM, sshd refuses root if its password is locked. Only root can use PAM.
+        f"UsePAM {'no' if os.getuid() else 'yes'}\n"
         f"ForceCommand printf Welcome; PATH={there}:$PATH $SSH_ORIGINAL_COMMAND\n"
     )
     # Every name leads to loopback. `box` has what a user who logs in by hand might write.

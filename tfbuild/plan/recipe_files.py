@@ -1,6 +1,7 @@
 """Read the recipes that ship with tfbuild, join each with its components, and choose one."""
 
 import tomllib
+from copy import deepcopy
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ def recipes() -> dict[str, Recipe]:
 
 def read_recipe(file: Path) -> Recipe:
     """Rows add up, in the order of the components. Of other values, the last one stands."""
-    own, name = _checked(file), file.parent.name
+    own, name = dict(_checked(file)), file.parent.name
     joined: Fields = {}
     for table in _SHARED_RULES:
         _add(joined, _checked(assets.folder("data") / f"{table}.toml"))
@@ -44,6 +45,7 @@ def read_recipe(file: Path) -> Recipe:
     return msgspec.convert(joined | {"name": name, "components": components}, Recipe)
 
 
+@cache  # Recipes share files, so callers must not change the result.
 def _checked(file: Path) -> Fields:
     try:
         fields = tomllib.loads(file.read_text("utf-8"))
@@ -71,7 +73,7 @@ def _rows(fields: Fields) -> list[tuple[str, Fields]]:
 
 def _placed(fields: Fields, component: Fields) -> Fields:
     """Give each row its component's condition, and each file's name its component's place."""
-    package = f"//{VENDOR}/{component['name']}:"
+    fields, package = deepcopy(fields), f"//{VENDOR}/{component['name']}:"
     for key, row in _rows(fields):
         row["when"] = component.get("when", {}) | row.get("when", {})
         if key == "patches":

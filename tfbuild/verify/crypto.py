@@ -4,11 +4,6 @@ import sys
 from array import array
 from pathlib import Path
 
-from elftools.common.exceptions import ELFError
-from elftools.elf.elffile import ELFFile
-from elftools.elf.relocation import RelocationSection
-from elftools.elf.sections import SymbolTableSection
-
 from tfbuild.inspection import Binary
 from tfbuild.inspection.elf import Elf
 from tfbuild.inspection.instructions import features_of
@@ -50,6 +45,12 @@ def _files(binaries: list[Binary], folder: Path) -> list[Path]:
 
 
 def _asks_the_cpu(path: Path) -> bool:
+    # These are slow to import, and a repeated build has no use for them.
+    from elftools.common.exceptions import ELFError
+    from elftools.elf.elffile import ELFFile
+    from elftools.elf.relocation import RelocationSection
+    from elftools.elf.sections import SymbolTableSection
+
     with path.open("rb") as file:
         elf = Elf(file, path.stat().st_size)
         texts = (chunk for span in elf.constants() for chunk in elf.chunks(span, overlap=16))

@@ -4,8 +4,6 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from elftools.elf.elffile import ELFFile
-
 from tfbuild.base.files import atomic, digest_of
 from tfbuild.base.home import Home
 from tfbuild.debian.pins import PackageSet
@@ -117,6 +115,8 @@ def _starter(home: Home, python: Path, root: Path, loader: Path) -> Path:
     """
     folder = home.tool(f"starter-{digest_of(python.name, root.name)[:12]}")
     if not folder.is_dir():
+        from elftools.elf.elffile import ELFFile  # Slow to import, and needed only once.
+
         with atomic(folder) as draft:
             draft.mkdir()
             shutil.copy(root / loader, draft / "ld.so")
