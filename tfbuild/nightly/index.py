@@ -36,17 +36,19 @@ def _forwarders(real: list[Offer], goods: dict[Label, Record | None]) -> Iterato
 
     So is one that would win over a real wheel of the project whose name it takes.
     """
-    current = [one for one in real if not one.yanked and one.record is goods[one.record.label]]
+
+    def is_current(offer: Offer) -> bool:
+        return not offer.yanked and offer.record is goods[offer.record.label]
+
     versions: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for offer in current:
+    for offer in filter(is_current, real):
         versions[offer.record.label.profile, offer.wheel.project].append(offer.wheel.version)
     for offer in real:
         record = offer.record
-        is_stale = offer.yanked or record is not goods[record.label]
         for wheel in record.forwarders:
             rivals = versions[record.label.profile, wheel.project]
             outranks = any(_may_win(wheel.version, version) for version in rivals)
-            yield Offer(record, wheel, is_stale or outranks)
+            yield Offer(record, wheel, outranks or not is_current(offer))
 
 
 def _among(
