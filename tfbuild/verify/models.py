@@ -1,14 +1,13 @@
 """Two small Lite models, float and int8, with answers worked out here and not by the wheel."""
 
 import random
-from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-import flatbuffers
+from tfbuild.verify.model_writer import Graph, Node, Tensor, model_bytes
 
 _SIDE, _COLOURS, _FILTERS, _CLASSES = 8, 3, 16, 10
 _INNER = _SIDE - 2
@@ -17,9 +16,6 @@ _HIDDEN = _INNER * _INNER * _FILTERS
 _INPUT, _WEIGHT, _MIDDLE, _OUTPUT = 1 / 128, 1 / 512, 1 / 64, 1 / 48
 
 # Numbers from Lite's schema.
-_TENSOR_TYPES = {"f": 0, "i": 2, "b": 9}
-_CONV_2D, _FULLY_CONNECTED = 3, 9
-_CONV_OPTIONS, _FULLY_CONNECTED_OPTIONS = 1, 8
 _VALID, _RELU = 1, 1
 
 
@@ -28,7 +24,7 @@ class _Tensor:
     shape: Sequence[int]
     scale: float
     steps: Sequence[int] = ()
-    integer_type: str = "b"
+    integer_type: str = "int8"
 
 
 def write_samples(folder: Path) -> list[dict[str, Any]]:
@@ -42,10 +38,10 @@ def write_samples(folder: Path) -> list[dict[str, Any]]:
     tensors = [
         _Tensor((1, _SIDE, _SIDE, _COLOURS), _INPUT),
         _Tensor((_FILTERS, 3, 3, _COLOURS), _WEIGHT, draw(_FILTERS * 9 * _COLOURS)),
-        _Tensor((_FILTERS,), _INPUT * _WEIGHT, draw(_FILTERS), "i"),
+        _Tensor((_FILTERS,), _INPUT * _WEIGHT, draw(_FILTERS), "int32"),
         _Tensor((1, _INNER, _INNER, _FILTERS), _MIDDLE),
         _Tensor((_CLASSES, _HIDDEN), _WEIGHT, draw(_CLASSES * _HIDDEN)),
-        _Tensor((_CLASSES,), _MIDDLE * _WEIGHT, draw(_CLASSES), "i"),
+        _Tensor((_CLASSES,), _MIDDLE * _WEIGHT, draw(_CLASSES), "int32"),
         _Tensor((1, _CLASSES), _OUTPUT),
     ]
     hidden = _convolve(picture, tensors[1].steps, tensors[2].steps)
@@ -88,64 +84,15 @@ def _dense(hidden: Sequence[float], weights: Sequence[int], bias: Sequence[int])
 
 
 def _model(tensors: list[_Tensor], quantised: bool) -> bytes:
-    builder = flatbuffers.Builder()
+    def typed(tensor: _Tensor) -> Tensor:
+        if quantised:
+            return Tensor(tensor.shape, tensor.integer_type, tensor.steps, [tensor.scale])
+        return Tensor(tensor.shape, values=[step * tensor.scale for step in tensor.steps])
 
-    def table(*fields: tuple[str, int] | int | None) -> int:
-        """In the schema's order: a (type, scalar), the offset of an object, or None."""
-        builder.StartObject(len(fields))
-        for slot, field in enumerate(fields):
-            if isinstance(field, tuple):
-                getattr(builder, f"Prepend{field[0]}Slot")(slot, field[1], None)
-            elif field is not None:
-                builder.PrependUOffsetTRelativeSlot(slot, field, 0)
-        return int(builder.EndObject())
-
-    def vector(kind: str, values: Sequence[float]) -> int:
-        builder.StartVector(8 if kind == "Int64" else 1 if kind == "Uint8" else 4, len(values), 16)
-        for value in reversed(values):
-            getattr(builder, f"Prepend{kind}")(value)
-        return int(builder.EndVector())
-
-    def tables(offsets: list[int]) -> int:
-        return vector("UOffsetTRelative", offsets)
-
-    buffers = [table()]
-    described: list[int] = []
-    for tensor in tensors:
-        code = tensor.integer_type if quantised else "f"
-        if tensor.steps:
-            values = tensor.steps if quantised else [step * tensor.scale for step in tensor.steps]
-            buffers.append(table(vector("Uint8", array(code, values).tobytes())))
-        scaling = table(None, None, vector("Float32", [tensor.scale]), vector("Int64", [0]))
-        described.append(
-            table(
-                vector("Int32", tensor.shape),
-                ("Int8", _TENSOR_TYPES[code]),
-                ("Uint32", len(buffers) - 1 if tensor.steps else 0),
-                builder.CreateString(f"tensor{len(described)}"),
-                scaling if quantised else None,
-            )
-        )
-    layers = [
-        (_CONV_OPTIONS, table(("Int8", _VALID), ("Int32", 1), ("Int32", 1), ("Int8", _RELU))),
-        (_FULLY_CONNECTED_OPTIONS, table()),
+    picture, filters, offsets, hidden, weights, bias, logits = map(typed, tensors)
+    options = [("Int8", _VALID), ("Int32", 1), ("Int32", 1), ("Int8", _RELU)]
+    nodes = [
+        Node("CONV_2D", [picture, filters, offsets], [hidden], options),
+        Node("FULLY_CONNECTED", [hidden, weights, bias], [logits]),
     ]
-    operators = [
-        table(
-            ("Uint32", layer),
-            vector("Int32", range(3 * layer, 3 * layer + 3)),
-            vector("Int32", [3 * layer + 3]),
-            ("Uint8", kind),
-            options,
-        )
-        for layer, (kind, options) in enumerate(layers)
-    ]
-    graph = table(tables(described), vector("Int32", [0]), vector("Int32", [6]), tables(operators))
-    codes = [
-        table(("Int8", code), None, ("Int32", 1), ("Int32", code))
-        for code in (_CONV_2D, _FULLY_CONNECTED)
-    ]
-    builder.Finish(
-        table(("Uint32", 3), tables(codes), tables([graph]), None, tables(buffers)), b"TFL3"
-    )
-    return bytes(builder.Output())
+    return model_bytes([Graph([picture], [logits], nodes)])
