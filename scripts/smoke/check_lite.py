@@ -5,14 +5,15 @@ import os
 import answers
 import feeding
 import numpy
+import plain_kernels
 
 
 def check(job, tell):
     tell("doing", "importing tflite_runtime")
-    from tflite_runtime.interpreter import Interpreter
+    from tflite_runtime import interpreter as lite
 
     def predict(path, values):
-        interpreter = Interpreter(model_path=path, num_threads=2)
+        interpreter = lite.Interpreter(model_path=path, num_threads=2)
         interpreter.allocate_tensors()
         slot = interpreter.get_input_details()[0]
         interpreter.set_tensor(
@@ -22,7 +23,10 @@ def check(job, tell):
         return interpreter.get_tensor(interpreter.get_output_details()[0]["index"]).ravel()
 
     check_samples(job, tell, predict)
-    run_users_model(job, tell, Interpreter)
+    if job["model"]:  # The wheel has been tried alone by now.
+        run_users_model(job, tell, lite.Interpreter)
+    else:
+        plain_kernels.check(job, tell, lite)
 
 
 def check_samples(job, tell, predict):
@@ -36,8 +40,6 @@ def check_samples(job, tell, predict):
 
 
 def run_users_model(job, tell, interpreter_class):
-    if not job["model"]:
-        return
     tell("doing", "running your model")
     if job["peer"]:
         return _compare(job, tell, interpreter_class)

@@ -18,6 +18,7 @@ from tfbuild.runs.progress import Progress
 from tfbuild.verify.cpus import TrialCpu
 from tfbuild.verify.machine import Machine
 from tfbuild.verify.models import write_samples
+from tfbuild.verify.probes import write_probes
 from tfbuild.verify.subject import Subject
 from tfbuild.verify.trial import Trial, run_trial
 
@@ -102,6 +103,8 @@ def staged(
         "peer": peer and msgspec.structs.asdict(peer) | {"file": str(place / _ANSWERS)},
         "folder": str(place),
         "samples": write_samples(folder),
+        "probes": write_probes(folder),
+        "mended": subject.is_mended,
         "model": model and str(place / _MODEL),
         "feed": model and msgspec.to_builtins(Feed(model.feed.inputs, str(place / _ARRAYS))),
         "modules": subject.modules,

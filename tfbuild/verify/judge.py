@@ -35,6 +35,11 @@ def _after_passing(
     reasons = [f"It ran on {place}.", *trial.said("passed")]
     if _XNNPACK in trial.output:
         reasons.append("XNNPACK is on.")
+    if trial.excused:
+        reasons.append(
+            f"Like stock Lite 2.14, it cannot {trial.excused}, so make a new interpreter for each "
+            f"size. It stopped while {trial.doing}: {trial.complaint()}"
+        )
     if subject.missing_libraries:
         reasons.append(f"Parts of it need {', '.join(subject.missing_libraries)} to be installed.")
     doubts = trial.said("doubt")

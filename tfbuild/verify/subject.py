@@ -3,6 +3,7 @@
 import io
 import re
 import tarfile
+import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,11 +15,15 @@ from tfbuild.inspection.archive import files, open_wheel
 from tfbuild.inspection.binary import read_binary
 from tfbuild.inspection.elf import Elf
 from tfbuild.inspection.manylinux import newest_versions
+from tfbuild.packages.sbom import SBOM
 from tfbuild.plan.tables import Package, packages
 
 _MODULE = re.compile(
     r"(\w+)(?:/__init__)?\.py|((?:\w+/)*\w+)\.(?:cpython-[\w-]+|abi3)\.so|(\w+)\.so"
 )
+# How a bill of materials names the code of the recipe that mends stock Lite's faults.
+_MENDS = b'"tfbuild-lite-debian"'
+_MOST_BILL_BYTES = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Subject:
     requirements: list[Requirement] = field(default_factory=list)
     modules: list[str] = field(default_factory=list)
     missing_libraries: list[str] = field(default_factory=list)
+    is_mended: bool = False  # If so, a fault that stock Lite has too is not excused.
 
     @property
     def check(self) -> str:
@@ -56,6 +62,7 @@ def _read_wheel(path: Path) -> Subject:
     with open_wheel(path) as archive:
         matches = filter(None, (_MODULE.fullmatch(file.filename) for file in files(archive)))
         modules = sorted({match[match.lastindex or 0].replace("/", ".") for match in matches})
+        is_mended = _has_our_mends(archive)
     return Subject(
         path,
         package=next((row for row in packages().values() if row.imports in modules), None),
@@ -66,7 +73,13 @@ def _read_wheel(path: Path) -> Subject:
         requirements=[_requirement(text, path) for text in found.requires_dist],
         modules=modules,
         missing_libraries=found.missing_libraries,
+        is_mended=is_mended,
     )
+
+
+def _has_our_mends(archive: zipfile.ZipFile) -> bool:
+    bills = (file for file in files(archive) if file.filename.endswith(f".dist-info/{SBOM}"))
+    return any(_MENDS in archive.read(file) for file in bills if file.file_size < _MOST_BILL_BYTES)
 
 
 def _requirement(text: str, path: Path) -> Requirement:

@@ -39,8 +39,19 @@ class Trial:
         return [event.text for event in self.events if event.kind == kind]
 
     @property
-    def passed(self) -> bool:
+    def finished(self) -> bool:
         return self.status == 0 and bool(self.said("finished"))
+
+    @property
+    def excused(self) -> str | None:
+        """What it failed to do, if that came last and stock Lite fails at it too."""
+        if self.finished or self.said("illegal"):
+            return None
+        return next(reversed(self.said("excused")), None)
+
+    @property
+    def passed(self) -> bool:
+        return self.finished or bool(self.excused)
 
     def illegal(self, arch: str) -> tuple[list[str], str] | None:
         """The features that it reached for and the CPU lacks, and the library that did."""
