@@ -17,6 +17,7 @@ answers = os.fdopen(os.dup(1), "w")
 os.dup2(2, 1)  # Libraries print there too.
 libc = ctypes.CDLL(None)
 SET_PARENT_DEATH_SIGNAL = 1
+threads = int(sys.argv[2])
 
 
 def answer(**fields):
@@ -28,14 +29,18 @@ def complain(error):
     answer(error=" ".join(str(error).split())[:400] or type(error).__name__)
 
 
-def timed(invoke, seconds):
+def timed(model, seconds):
+    invoke = model.invoke
     invoke()  # The other side has had the caches.
     times, end = [], time.perf_counter() + seconds
     while not times or time.perf_counter() < end:
         start = time.perf_counter()
         invoke()
         times.append(time.perf_counter() - start)
-    return sorted(times)[len(times) // 2]
+    # Threads that share a CPU stall a few calls for long, which a median would leave out.
+    is_crowded = threads > len(os.sched_getaffinity(0))
+    usual = sum(times) / len(times) if is_crowded else sorted(times)[len(times) // 2]
+    return usual / getattr(model, "calls", 1)
 
 
 def peak_bytes():
@@ -48,13 +53,13 @@ def peak_bytes():
 def serve(order):
     libc.prctl(SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
     try:
-        model = models.load(runtime, order["load"], int(sys.argv[2]), order["feed"])
+        model = models.load(runtime, order["load"], threads, order["feed"], order["call"])
         outputs = [model.predict(seed) for seed in SEEDS]
         save(order["outputs"], outputs)
         answer(pid=os.getpid(), notes=model.notes, quantised=model.quantised)
         for order in map(json.loads, iter(orders.readline, b"")):
             if "time" in order:
-                answer(seconds=timed(model.invoke, order["time"]), peak_bytes=peak_bytes())
+                answer(seconds=timed(model, order["time"]), peak_bytes=peak_bytes())
             elif "compare" in order:
                 answer(**compare(outputs, order["compare"]))
             else:

@@ -37,13 +37,17 @@ class LiteModel:
         self.quantised = any(len(one["quantization_parameters"]["scales"]) for one in tensors)
         self._feed, self._blames_inputs = feed, blames_inputs
         with self._blaming_inputs():
-            self._arrays = feeding.prepare(self._interpreter, feed)
-        self._slots = self._interpreter.get_input_details()
+            self._slots, self._arrays = self._prepare()
         self._inputs = []
         self.notes = [
             dynamic_note(slot["shape_signature"], slot["shape"])
             for slot in feeding.open_inputs(self._interpreter, feed)
         ]
+
+    def _prepare(self):
+        """Returns the inputs' details, with the shapes to use, and the user's arrays."""
+        arrays = feeding.prepare(self._interpreter, self._feed)
+        return self._interpreter.get_input_details(), arrays
 
     @contextmanager
     def _blaming_inputs(self):
@@ -69,7 +73,13 @@ class LiteModel:
             for place, slot in enumerate(self._slots)
         ]
         with self._blaming_inputs():
-            self.invoke()
+            return self._answer()
+
+    def _answer(self):
+        self.invoke()
+        return self._outputs()
+
+    def _outputs(self):
         slots = self._interpreter.get_output_details()
         return [self._interpreter.get_tensor(slot["index"]) for slot in slots]
 

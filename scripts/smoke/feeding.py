@@ -16,17 +16,23 @@ _LACKING = re.compile(
 
 def prepare(interpreter, feed):
     """Resize the inputs and allocate. Returns the user's arrays, by their inputs' places."""
-    slots, arrays = interpreter.get_input_details(), {}
+    slots = interpreter.get_input_details()
     for place, given in feed["inputs"].items():
         slot = slots[int(place)]
         if list(slot["shape"]) != given["shape"]:
             interpreter.resize_tensor_input(slot["index"], given["shape"])
+    interpreter.allocate_tensors()
+    return users_arrays(slots, feed)
+
+
+def users_arrays(slots, feed):
+    arrays = {}
+    for place, given in feed["inputs"].items():
         if given["array"]:
             array = numpy.load(feed["file"])[given["array"]]
             if array.dtype.kind == "U":
                 array = numpy.char.encode(array, "utf-8")
-            arrays[int(place)] = array.astype(slot["dtype"])
-    interpreter.allocate_tensors()
+            arrays[int(place)] = array.astype(slots[int(place)]["dtype"])
     return arrays
 
 

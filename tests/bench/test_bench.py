@@ -1,5 +1,6 @@
 """With PyPI's real tflite-runtime, and copies of it that are made wrong or slow."""
 
+import os
 import platform
 import struct
 import subprocess
@@ -12,6 +13,7 @@ from tfbuild.base.home import Home
 from tfbuild.bench.side import describe_wheel
 from tfbuild.hardware.host import this_host
 from tfbuild.verify.models import write_samples
+from tfbuild.verify.probes import write_probes
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the wheel is for x86")
 
@@ -34,6 +36,37 @@ class Interpreter(_real):
     def get_tensor(self, index):
         return _real.get_tensor(self, index) * (1.01 if self._name == "float.tflite" else 1)
 """
+# Writes down how it is used. Its signature runner is wrong, and so is `invoke` at a length of 7.
+SPY = """
+import os as _os
+_call, _allocate = SignatureRunner.__call__, Interpreter.allocate_tensors
+_get = Interpreter.get_tensor
+
+def _note(what):
+    with open({log!r}, "a") as file:
+        print(what, "on", len(_os.sched_getaffinity(0)), file=file)
+
+def _noted_call(self, **inputs):
+    _note("runner %d" % len(inputs["input0"]))
+    return {{name: 2 * values for name, values in _call(self, **inputs).items()}}
+
+def _noted_allocate(self):
+    _note("allocate %d" % self.get_input_details()[0]["shape"][0])
+    _allocate(self)
+
+SignatureRunner.__call__, Interpreter.allocate_tensors = _noted_call, _noted_allocate
+Interpreter.get_tensor = lambda self, i: _get(self, i) * (2 if len(_get(self, i)) == 7 else 1)
+"""
+DENSE = "dynamic-range-dense"
+
+
+def altered(stock, folder, code):
+    """A copy of the wheel, with more code at the end of its interpreter.py."""
+    with zipfile.ZipFile(stock) as old, zipfile.ZipFile(folder / stock.name, "w") as new:
+        for member in old.infolist():
+            added = code.encode() if member.filename.endswith("/interpreter.py") else b""
+            new.writestr(member, old.read(member) + added)
+    return folder / stock.name
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +75,7 @@ def folder(tmp_path_factory):
     options = ["--quiet", "--no-deps", "--python-version=3.11", f"--dest={made}"]
     subprocess.run([sys.executable, "-m", "pip", "download", *options, STOCK], check=True)
     write_samples(made)
+    write_probes(made)
     return made
 
 
@@ -83,11 +117,7 @@ def test_models_that_cannot_run_get_a_line_each_and_the_rest_still_run(bench, st
 
 
 def test_a_wrong_slow_or_crashing_wheel_is_caught(bench, stock, folder, tmp_path):
-    faulty = tmp_path / stock.name
-    with zipfile.ZipFile(stock) as old, zipfile.ZipFile(faulty, "w") as new:
-        for member in old.infolist():
-            added = FAULTS.encode() * member.filename.endswith("/interpreter.py")
-            new.writestr(member, old.read(member) + added)
+    faulty = altered(stock, tmp_path, FAULTS)
     (folder / "crash.tflite").write_bytes((folder / "float.tflite").read_bytes())
     done = bench(faulty, stock, "crash", "float", "int8", text=True)
     assert done.returncode == 1
@@ -100,6 +130,55 @@ def test_a_wrong_slow_or_crashing_wheel_is_caught(bench, stock, folder, tmp_path
     lenient = bench(faulty, stock, "crash", "int8")
     assert [model["only_wheel_fails"] for model in lenient.json["models"]] == [True, False]
     assert lenient.returncode == 1 == bench(faulty, stock, "int8", more=["--strict"]).returncode
+
+
+@pytest.fixture
+def spy(stock, tmp_path):
+    log = tmp_path / "uses.txt"
+    return altered(stock, tmp_path, SPY.format(log=str(log))), log
+
+
+def test_a_call_through_the_signature_runner_alone_on_one_cpu(bench, stock, spy):
+    wheel, log = spy
+    more = ["--call=signature", "--shape=9,67", "--threads=2", "--cpus=1"]
+    done = bench(wheel, stock, DENSE, text=True, more=more)
+    assert set(log.read_text().splitlines()) == {"runner 9 on 1"}
+    assert "on 2 threads and 1 CPU, through the signature runner" in done.stdout
+    assert done.returncode == 1 and "OUTPUTS DIFFER by 50.0%" in done.stdout
+
+
+def test_a_call_at_a_new_length_each_time_is_compared_at_each(bench, stock, spy):
+    wheel, log = spy
+    done = bench(wheel, stock, DENSE, more=["--call=resize", "--shape=9,67"])
+    lengths = [int(line.split()[1]) for line in log.read_text().splitlines()]
+    assert lengths[1:17] == [9, 8, 7, 6] * 4  # Two sweeps are for the answers, and the rest timed.
+    assert (done.json["call"], done.json["cpus"]) == ("resize", None)
+    assert done.returncode == 1 and done.json["models"][0]["deviation"] == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("call", ["signature", "resize"])
+def test_a_call_with_several_inputs_agrees(bench, stock, call):
+    shapes = ["--shape=input0=1,2,3,16", "--shape=input1=1,2,16,3", "--shape=input2=1,2,3,16"]
+    (model,) = bench(stock, stock, "attention", more=[f"--call={call}", *shapes]).json["models"]
+    assert model["agrees"] and not model["notes"]
+
+
+@pytest.mark.parametrize(
+    ("models", "more", "said"),
+    [
+        (["float"], ["--call=signature"], "float.tflite has no signature"),
+        (["float"], ["--call=resize"], "float.tflite has no input with an open size"),
+        ([DENSE], ["--call=resize"], "--shape tensor0=?,67"),
+        ([DENSE], ["--call=resize", "--shape=1,67"], "needs the longest length"),
+        ([], ["--call=resize"], "the built-in suite has none"),
+        (["saved"], ["--call=signature"], "is for .tflite files"),
+        (["float"], [f"--cpus={os.cpu_count() + 1}"], "tfbuild may use only"),
+    ],
+)
+def test_a_call_that_cannot_be_made_is_refused(bench, stock, folder, models, more, said):
+    (folder / "saved.tflite").mkdir(exist_ok=True)
+    done = bench(stock, stock, *models, text=True, more=more)
+    assert done.returncode == 2 and said in done.stderr
 
 
 def test_emulated_time_is_refused(bench, make):

@@ -11,6 +11,7 @@ from pathlib import Path
 from tfbuild.base.files import scratch_folder
 from tfbuild.base.home import Home
 from tfbuild.bench import figures
+from tfbuild.bench.calls import Call
 from tfbuild.bench.figures import Comparison, ModelResult
 from tfbuild.bench.side import Side, table
 from tfbuild.bench.worker import Answer, ModelError, Worker, started
@@ -35,6 +36,8 @@ class Bench:
     rounds: int = ROUNDS
     feeds: dict[Path, Feed] = field(default_factory=dict)
     peer_settings: dict[str, str] = field(default_factory=dict)
+    call: Call = "invoke"
+    pinned: tuple[int, ...] = ()  # The CPUs that both sides run on. Empty is any.
 
     def compare(self, wheel: Side, against: Side, models: Sequence[Path]) -> Comparison:
         sides = {"wheel": wheel, "against": against}
@@ -60,6 +63,8 @@ class Bench:
             wheel=wheel.title,
             against=against.title,
             threads=self.threads,
+            call=self.call,
+            cpus=len(self.pinned) or None,
             settings=settings,
             models=results,
             geomean=geomean,
@@ -81,7 +86,7 @@ class Bench:
         return times
 
     def _loaded(self, worker: Worker, model: Path, outputs: Path) -> AbstractContextManager[Answer]:
-        return worker.loaded(model, self.feeds.get(model, Feed()), outputs)
+        return worker.loaded(model, self.feeds.get(model, Feed()), outputs, self.call)
 
     def _runs(self, worker: Worker, model: Path, scratch: Path) -> bool:
         with suppress(ModelError), self._loaded(worker, model, scratch / "outputs.npz"):
@@ -89,7 +94,8 @@ class Bench:
         return False
 
     def _start(self, side: Side, settings: dict[str, str]) -> AbstractContextManager[Worker]:
-        return started(self.home, self.host, side, self.threads, settings, self.progress.log)
+        log = self.progress.log
+        return started(self.home, self.host, side, self.threads, settings, log, self.pinned)
 
     def _best_settings(self, side: Side, models: Sequence[Path]) -> dict[str, str]:
         if not side.mkl:

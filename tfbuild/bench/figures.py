@@ -6,6 +6,8 @@ from typing import Literal
 
 import msgspec
 
+from tfbuild.bench.calls import Call
+
 LEAST_DIFFERENCE = 1.03
 LEAST_MEAN_DIFFERENCE = 1.02
 
@@ -37,6 +39,8 @@ class Comparison(msgspec.Struct, kw_only=True):
     wheel: str
     against: str
     threads: int
+    call: Call = "invoke"
+    cpus: int | None = None
     settings: dict[str, dict[str, str]]
     models: list[ModelResult]
     geomean: float | None

@@ -5,6 +5,11 @@ from tfbuild.bench.figures import Comparison, ModelResult, Timing
 
 _BAR = 20
 _WORDS = {"faster": "faster", "slower": "slower", "none": "no difference", None: ""}
+_CALLS = {
+    "invoke": "",
+    "signature": ", through the signature runner",
+    "resize": ", with a new length at every call",
+}
 
 
 def as_table(comparison: Comparison) -> str:
@@ -16,9 +21,8 @@ def as_table(comparison: Comparison) -> str:
         bar = "#" * max(1, round(speedup / longest * _BAR))
         return f"{speedup:6.2f}x {bar:<{_BAR}} {_WORDS[difference]:<13}"
 
-    plural = "s" * (threads > 1)
     lines = [
-        f"{comparison.wheel} against {comparison.against}, on {threads} thread{plural}",
+        _title(comparison),
         f"{'':{width}} {'this wheel':>26} {'the other':>26} speedup",
     ]
     for model in models:
@@ -41,6 +45,16 @@ def as_table(comparison: Comparison) -> str:
         if settings := comparison.settings[role]:
             lines.append(f"{title} is fastest with OMP_NUM_THREADS={threads} {as_shell(settings)}")
     return "\n".join(lines)
+
+
+def _title(comparison: Comparison) -> str:
+    def counted(count: int, noun: str) -> str:
+        return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+    place = counted(comparison.threads, "thread")
+    if comparison.cpus:
+        place += f" and {counted(comparison.cpus, 'CPU')}"
+    return f"{comparison.wheel} against {comparison.against}, on {place}{_CALLS[comparison.call]}"
 
 
 def _timing(timing: Timing) -> str:

@@ -5,7 +5,7 @@ import os
 import select
 import signal
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from tfbuild.base import assets
 from tfbuild.base.errors import BuildError
 from tfbuild.base.home import Home
 from tfbuild.base.programs import die_with_parent
+from tfbuild.bench.calls import Call
 from tfbuild.bench.side import Side, python_for
 from tfbuild.engines.engine import SYSTEM_PATH
 from tfbuild.hardware.host import Host
@@ -42,11 +43,13 @@ class Worker:
             raise self._failure(f"cannot be imported: {problem}")
 
     @contextmanager
-    def loaded(self, model: Path, feed: Feed, outputs: Path) -> Iterator[Answer]:
+    def loaded(
+        self, model: Path, feed: Feed, outputs: Path, call: Call = "invoke"
+    ) -> Iterator[Answer]:
         self._ended = False
         try:
             path, given = os.path.abspath(model), msgspec.to_builtins(feed)
-            yield self.ask(load=path, feed=given, outputs=str(outputs))
+            yield self.ask(load=path, feed=given, outputs=str(outputs), call=call)
         except ModelError:
             self._unload()
             raise
@@ -105,7 +108,13 @@ class Worker:
 
 @contextmanager
 def started(
-    home: Home, host: Host, side: Side, threads: int, settings: dict[str, str], log: Path
+    home: Home,
+    host: Host,
+    side: Side,
+    threads: int,
+    settings: dict[str, str],
+    log: Path,
+    pinned: Sequence[int] = (),
 ) -> Iterator[Worker]:
     compiled = home.tool(side.folder) / "compiled"
     if not compiled.is_dir():  # A first import compiles, which would count as the side's memory.
@@ -122,6 +131,12 @@ def started(
         "CUDA_VISIBLE_DEVICES": "",
     }
     script = assets.folder("scripts") / "bench/worker.py"
+
+    def prepare() -> None:
+        die_with_parent()
+        if pinned:  # Before any library counts the CPUs, or starts a thread.
+            os.sched_setaffinity(0, pinned)
+
     with (
         log.open("ab") as said,
         subprocess.Popen(
@@ -133,7 +148,7 @@ def started(
             env=environment | settings,
             cwd=log.parent,
             start_new_session=True,
-            preexec_fn=die_with_parent,
+            preexec_fn=prepare,
         ) as process,
     ):
         try:

@@ -1,7 +1,7 @@
 """`bench`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Option
@@ -24,6 +24,17 @@ def bench(
     threads: Annotated[
         int | None, Option("--threads", min=1, max=1024, help="For each side.")
     ] = None,
+    cpus: Annotated[
+        int | None, Option("--cpus", min=1, help="Pin each side to this many CPUs.")
+    ] = None,
+    call: Annotated[
+        Literal["invoke", "signature", "resize"],
+        Option(
+            "--call",
+            help="Call Lite models with invoke(), through the signature runner alone, "
+            "or with a new length each time.",
+        ),
+    ] = "invoke",
     rounds: Annotated[
         int, Option("--rounds", min=5, max=1000, help="More tell smaller differences apart.")
     ] = 11,
@@ -38,7 +49,16 @@ def bench(
     from tfbuild.bench.report import as_table
 
     comparison = bench_wheels(
-        wheel, against, models or (), threads, rounds, shapes or (), arrays, strict
+        wheel,
+        against,
+        models or (),
+        threads,
+        rounds,
+        shapes or (),
+        arrays,
+        strict,
+        call=call,
+        cpus=cpus,
     )
     if as_json:
         print_json(comparison)

@@ -60,6 +60,10 @@ class ModelInput:
     shape: tuple[int, ...]  # -1 is an open size.
     type: str
 
+    @property
+    def is_in_signature(self) -> bool:
+        return len(self.names) > 1
+
     def __str__(self) -> str:
         return ",".join("?" if size < 0 else str(size) for size in self.shape)
 
