@@ -37,7 +37,6 @@ def with_dependencies(home: Home, source: Source, plan: Plan) -> Source:
             for row in rows
         ],
         placeholders=[row for row in recipe.placeholders if holds(row.when, plan.situation)],
-        triplet=arch.triplet,
         core=next((Path(place).parent for place in own if place.endswith("/core.bzl")), None),
         core_attributes=_core_attributes(plan, source),
     )

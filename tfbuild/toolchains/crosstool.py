@@ -70,8 +70,7 @@ class Crosstool(Tools):
         environment = super().environment(tree)
         if self.plan.situation.cross:
             environment["TFBUILD_PYTHON_INCLUDE"] = ":".join(map(str, self._python_folders()))
-        binutils = tree / FOLDER / self.plan.arch.bazel_cpu / "bin"
-        return environment | {"TFBUILD_BINUTILS_PREFIX": f"{binutils}/"}
+        return environment
 
     def _python_folders(self) -> list[PurePosixPath]:
         """The last one holds the real pyconfig.h, which Debian keeps for each architecture."""

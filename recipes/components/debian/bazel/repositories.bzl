@@ -28,7 +28,7 @@ def _local_archive(ctx):
     for patch in patches:
         ctx.patch(patch, 1)
     if script:
-        _run(ctx, ["sh", "-eu", script] + ctx.attr.script_arguments)
+        _run(ctx, ["sh", "-eu", script])
 
 local_archive = repository_rule(
     implementation = _local_archive,
@@ -38,7 +38,6 @@ local_archive = repository_rule(
         "files": attr.label_keyed_string_dict(allow_files = True),
         "patches": attr.label_list(),
         "script": attr.label(),
-        "script_arguments": attr.string_list(),
     },
 )
 

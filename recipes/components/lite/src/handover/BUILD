@@ -7,6 +7,7 @@ cc_library(
         "//tensorflow/lite:builtin_ops",
         "//tensorflow/lite:kernel_api",
         "//tensorflow/lite/c:common",
+        "//tfbuild_vendor/src/kernels",
         "@XNNPACK//:internals",
     ],
 )

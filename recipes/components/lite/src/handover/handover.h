@@ -2,6 +2,7 @@
 #ifndef TFBUILD_HANDOVER_HANDOVER_H_
 #define TFBUILD_HANDOVER_HANDOVER_H_
 
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -10,10 +11,20 @@
 
 namespace tfbuild {
 
-// Defines the node in `graph`, or with no graph only says whether it could. Empty for a node that
-// is left to the delegate's own visitors. `ids` are XNNPACK's for Lite's tensors.
-std::optional<TfLiteStatus> HandOver(xnn_subgraph_t graph, int code, const TfLiteNode& node,
-                                     const TfLiteTensor* tensors, const std::vector<uint32_t>& ids);
+// XNNPACK reads these while it makes a runtime.
+using Scales = std::deque<std::vector<float>>;
+
+struct Delegation {
+  xnn_subgraph_t graph;  // Null while the delegate only asks what it could take.
+  const TfLiteTensor* tensors;
+  const std::vector<uint32_t>& ids;  // XNNPACK's for those tensors.
+  Scales& scales;
+  bool takes_int8;
+};
+
+// Defines the node in the graph. Empty for one that is left to the delegate's own visitors.
+std::optional<TfLiteStatus> HandOver(const Delegation& delegation, const TfLiteRegistration& kernel,
+                                     const TfLiteNode& node);
 
 }  // namespace tfbuild
 

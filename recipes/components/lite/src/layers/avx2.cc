@@ -1,6 +1,7 @@
 #include <immintrin.h>
 
 #include "tfbuild_vendor/src/layers/layer.h"
+#include "tfbuild_vendor/src/layers/unrolling.h"
 
 namespace tfbuild {
 namespace {
@@ -25,6 +26,12 @@ float Sum(Vector x) {
   __m128 half = _mm256_castps256_ps128(x) + _mm256_extractf128_ps(x, 1);
   half += _mm_movehl_ps(half, half);
   return half[0] + half[1];
+}
+
+float Largest(Vector x) {
+  __m128 half = _mm_max_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+  half = _mm_max_ps(half, _mm_movehl_ps(half, half));
+  return half[0] > half[1] ? half[0] : half[1];
 }
 
 #include "tfbuild_vendor/src/layers/kernels.inc"

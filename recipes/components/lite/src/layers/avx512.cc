@@ -1,6 +1,7 @@
 #include <immintrin.h>
 
 #include "tfbuild_vendor/src/layers/layer.h"
+#include "tfbuild_vendor/src/layers/unrolling.h"
 
 namespace tfbuild {
 namespace {
@@ -15,6 +16,7 @@ Vector MulAdd(Vector a, Vector b, Vector c) { return _mm512_fmadd_ps(a, b, c); }
 Vector Max(Vector a, Vector b) { return _mm512_max_ps(a, b); }
 Vector Min(Vector a, Vector b) { return _mm512_min_ps(a, b); }
 float Sum(Vector x) { return _mm512_reduce_add_ps(x); }
+float Largest(Vector x) { return _mm512_reduce_max_ps(x); }
 
 Vector ScaleNegative(Vector x, Vector by) {
   return _mm512_mask_mul_ps(x, _mm512_cmplt_ps_mask(x, Vector{}), x, by);

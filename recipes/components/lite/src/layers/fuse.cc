@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "tfbuild_vendor/src/handover/prune.h"
+#include "tfbuild_vendor/src/layers/attention.h"
 #include "tfbuild_vendor/src/layers/fused_layer.h"
+#include "tfbuild_vendor/src/layers/integer_layer.h"
+#include "tfbuild_vendor/src/layers/short_rows.h"
 #include "xnnpack/hardware-config.h"
 
 namespace tfbuild {
@@ -12,10 +16,6 @@ namespace {
 
 bool IsUnary(const xnn_node& node, xnn_unary_operator which) {
   return node.type == xnn_node_type_unary_elementwise && node.unary_operator == which;
-}
-
-bool IsBinary(const xnn_node& node, xnn_binary_operator which) {
-  return node.type == xnn_node_type_binary_elementwise && node.binary_operator == which;
 }
 
 bool SameShape(const xnn_shape& a, const xnn_shape& b) {
@@ -40,7 +40,7 @@ class Chain {
   // The fused node takes the last one's place, where all of its operands are ready.
   void Fuse() {
     while (xnn_node* next = Absorb()) {
-      Remove(*last_);
+      Remove(graph_, *last_);
       last_ = next;
     }
     *last_ = layer_.Node(last_->outputs[0]);
@@ -49,26 +49,10 @@ class Chain {
  private:
   const xnn_value& Output(const xnn_node& node) const { return graph_.values[node.outputs[0]]; }
 
-  // Empty for a value that must be stored in any case.
-  std::vector<xnn_node*> Readers(const xnn_value& value) const {
-    std::vector<xnn_node*> found;
-    if (xnn_value_is_external_output(&value)) return found;
-    for (xnn_node* node = graph_.nodes; node < graph_.nodes + graph_.num_nodes; node++) {
-      found.insert(found.end(), std::count(node->inputs, node->inputs + node->num_inputs, value.id),
-                   node);
-    }
-    return found;
-  }
-
-  void Remove(xnn_node& node) {
-    xnn_value_clear(&graph_.values[node.outputs[0]]);
-    xnn_node_clear(&node);
-  }
-
   // Appends the next node's work to the layer, and returns that node.
   xnn_node* Absorb() {
     const xnn_value& sums = Output(*last_);
-    const std::vector<xnn_node*> readers = Readers(sums);
+    const std::vector<xnn_node*> readers = Readers(graph_, sums);
     if (readers.empty()) return nullptr;
     xnn_node& next = *readers.back();
     if (next.num_outputs != 1 || !SameShape(Output(next).shape, sums.shape)) return nullptr;
@@ -78,9 +62,10 @@ class Chain {
     }
     if (layer_.takes_only_bounds()) return nullptr;
     if (readers.size() == 2 && IsUnary(*readers[0], xnn_unary_sigmoid) &&
-        IsBinary(next, xnn_binary_multiply) && Readers(Output(*readers[0])) == std::vector{&next}) {
+        IsBinary(next, xnn_binary_multiply) &&
+        Readers(graph_, Output(*readers[0])) == std::vector{&next}) {
       layer_.Append(Step::kSwish);
-      Remove(*readers[0]);
+      Remove(graph_, *readers[0]);
       return &next;
     }
     if (readers.size() != 1) return nullptr;
@@ -100,12 +85,13 @@ class Chain {
     const bool arithmetic = add || IsBinary(node, xnn_binary_multiply);
     const Step::Kind kind = add ? Step::kAdd : Step::kMultiply;
     if (!other.data) {
-      if (!arithmetic || !SameShape(other.shape, sums.shape) || !layer_.takes_tensor()) return false;
+      if (!arithmetic || !SameShape(other.shape, sums.shape) || !layer_.takes_tensor())
+        return false;
       layer_.Append(kind, WithoutPadding(other));
       return true;
     }
     const float* constants = static_cast<const float*>(other.data);
-    const size_t count = xnn_shape_multiply_all_dims(&other.shape);
+    const size_t count = Count(other);
     if (count > 1 && other.shape.dim[other.shape.num_dims - 1] != count) return false;
     if (arithmetic) {
       layer_.Append(kind, constants, count);
@@ -123,11 +109,11 @@ class Chain {
 
   // A shortcut is often padded with zeros to the layer's width, which the kernels can do.
   const xnn_value& WithoutPadding(const xnn_value& value) {
-    if (value.producer == XNN_INVALID_NODE_ID || Readers(value).size() != 1) return value;
+    if (value.producer == XNN_INVALID_NODE_ID || Readers(graph_, value).size() != 1) return value;
     xnn_node& pad = graph_.nodes[value.producer];
     if (!OnlyAppendsZeroChannels(pad) || graph_.values[pad.inputs[0]].data) return value;
     const xnn_value& unpadded = graph_.values[pad.inputs[0]];
-    Remove(pad);
+    Remove(graph_, pad);
     return unpadded;
   }
 
@@ -138,7 +124,7 @@ class Chain {
 
 }  // namespace
 
-FusedLayers FuseLayers(xnn_subgraph_t graph, uint32_t& flags) {
+void FuseLayers(xnn_subgraph_t graph, uint32_t& flags, PackedWeights& weights) {
   const xnn_hardware_config* cpu = xnn_init_hardware_config();
   // A node that moves could pass a write to a variable.
   const bool has_variables =
@@ -146,27 +132,38 @@ FusedLayers FuseLayers(xnn_subgraph_t graph, uint32_t& flags) {
                   [](const xnn_value& value) { return xnn_value_is_persistent(&value); });
   if (!cpu || !cpu->use_x86_avx2 || !cpu->use_x86_fma3 || has_variables ||
       flags & (XNN_FLAG_HINT_FP16_INFERENCE | XNN_FLAG_FORCE_FP16_INFERENCE)) {
-    return {};
+    return;
   }
   // XNNPACK's own fusions come first, and must not run again over our nodes.
   xnn_subgraph_optimize(graph, 0);
   flags |= XNN_FLAG_NO_OPERATOR_FUSION;
 
-  FusedLayers layers;
   xnn_node *const begin = graph->nodes, *const end = begin + graph->num_nodes;
-  // A fused node may land ahead of this loop, and must not be taken for a new layer.
-  std::vector<xnn_node_type> types;
-  for (xnn_node* node = begin; node < end; node++) types.push_back(node->type);
   for (xnn_node* node = begin; node < end; node++) {
-    if (node->type != types[node - begin]) continue;
-    if (std::unique_ptr<FusedLayer> layer = FusedLayer::For(*graph, *node)) {
+    if (std::unique_ptr<FusedLayer> layer = FusedLayer::For(*graph, *node, weights)) {
       Chain(*graph, *layer, *node).Fuse();
-      layers.push_back(std::move(layer));
+      weights.Keep(std::move(layer));
+    } else if (std::unique_ptr<IntegerLayer> layer = IntegerLayer::For(*graph, *node, weights)) {
+      *node = layer->Node(node->outputs[0]);
+      weights.Keep(std::move(layer));
+    } else if (std::unique_ptr<Attention> attention = Attention::Replace(*graph, *node)) {
+      weights.Keep(std::move(attention));
     }
+  }
+  // Only now, since a layer may have taken in a pad.
+  for (xnn_node* node = begin; node < end; node++) {
+    std::unique_ptr<OwnNode> rows = ForShortRows(*graph, *node);
+    if (!rows) continue;
+    xnn_node* last = node;
+    const std::vector<xnn_node*> readers = Readers(*graph, graph->values[node->outputs[0]]);
+    if (readers.size() == 1 && readers[0]->type == xnn_node_type_static_reshape) {
+      Remove(*graph, *std::exchange(last, readers[0]));
+    }
+    *last = rows->Node(last->outputs[0]);
+    weights.Keep(std::move(rows));
   }
   // Making a runtime starts with a pass that knows nothing of removed nodes.
   DropUnreadNodes(graph);
-  return layers;
 }
 
 }  // namespace tfbuild

@@ -1,19 +1,21 @@
-// Runs one of our layers as an operator of an XNNPACK runtime.
+// A float convolution or max pool, and the elementwise steps after it.
 #ifndef TFBUILD_LAYERS_FUSED_LAYER_H_
 #define TFBUILD_LAYERS_FUSED_LAYER_H_
 
 #include <memory>
 #include <vector>
 
-#include "tfbuild_vendor/src/layers/layer.h"
-#include "xnnpack/subgraph.h"
+#include "tfbuild_vendor/src/layers/own_node.h"
+#include "tfbuild_vendor/src/layers/windows.h"
+#include "tfbuild_vendor/src/weights/packed_weights.h"
 
 namespace tfbuild {
 
-class FusedLayer {
+class FusedLayer : public OwnNode {
  public:
   // Null for a node that is better left to XNNPACK.
-  static std::unique_ptr<FusedLayer> For(const xnn_subgraph& graph, const xnn_node& node);
+  static std::unique_ptr<FusedLayer> For(const xnn_subgraph& graph, const xnn_node& node,
+                                         PackedWeights& weights);
 
   size_t channels() const { return layer_.channels; }
   bool takes_only_bounds() const { return kind_ == kNarrow; }
@@ -26,34 +28,29 @@ class FusedLayer {
   // With a tensor of the output's shape, or one with fewer channels.
   void Append(Step::Kind kind, const xnn_value& tensor);
 
-  // The node that computes this layer and its steps. This object must outlive the runtime.
-  xnn_node Node(uint32_t output);
-
  private:
   enum Kind { kDense, kNarrow, kDepthwise, kMaxPool };
-  struct alignas(64) CacheLine {
-    float numbers[16];
+  struct Packed {
+    std::vector<CacheLine> weights;
+    std::vector<Panel> panels;
   };
 
   bool ChooseKernels();
-  void Pack(const float* weights, const float* biases);
-  void FindWindows();
-  void Schedule(xnn_operator_data& data, size_t threads);
-  void Connect(const xnn_operator_data& data, const xnn_value* values);
-  void PadRow(size_t row) const;
-  void Run(size_t task) const;
+  Packed Pack(const float* weights, const float* biases) const;
+  Packed PackNarrow(const float* weights, const float* biases) const;
+  Plan Schedule(size_t threads) override;
+  void Connect(const xnn_value* values, void* output, void* workspace) override;
+  void Prepare(size_t row) const override;
+  void Run(size_t thread, size_t task) const override;
 
   Kind kind_ = kDense;
   const Kernels* kernels_ = nullptr;
   Layer layer_ = {};
-  std::vector<CacheLine> weights_;
-  std::vector<Panel> panels_;
-  std::vector<uint32_t> starts_;
-  std::vector<Step> steps_;
+  const Packed* packed_ = nullptr;
+  std::vector<Step> steps_;  // The inputs are the image, and then the tensor of each that has one.
   std::vector<std::vector<float>> constants_;
-  std::vector<uint32_t> inputs_;  // The image, and then the tensor of each step that has one.
 
-  size_t padded_height_ = 0;  // 0 if the input needs no padding.
+  PaddedInput padding_;
   const float* unpadded_ = nullptr;
   float* padded_ = nullptr;
   size_t pixels_per_task_ = 0, panels_per_task_ = 0;

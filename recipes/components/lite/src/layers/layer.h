@@ -24,18 +24,21 @@ struct Axis {
 };
 
 // Images are NHWC.
-struct Layer {
+struct Windows {
   Axis y, x;
   size_t batch, input_channels, channels;
+  // Dense layers read a padded input. Each window is `y.window` runs of numbers, `pitch` apart,
+  // and starts at its pixel's entry in `starts`.
+  const uint32_t* starts;
+  size_t run, pitch;
+};
+
+struct Layer : Windows {
   const float* input;
   const float* weights;
   float* output;
   const Step* steps;
   size_t step_count;
-  // Dense layers read a padded input. Each window is `y.window` runs of numbers, `pitch` apart,
-  // and starts at its pixel's entry in `starts`.
-  const uint32_t* starts;
-  size_t run, pitch;
 };
 
 // Output channels from `first` to `end`. All are whole vectors: where the channels do not divide
@@ -53,9 +56,12 @@ struct Kernels {
   // For panels of 1 or 4 channels, with vectors along the runs.
   // Weights: the biases, padded to a vector, and then each channel's for each vector of the window.
   void (*narrow)(const Layer&, const Panel&, size_t pixel, size_t end);
-  // For windows 3, 5 or 7 wide, and strides of 1 or 2 across. Weights: as dense, in 1-vector panels.
+  // For windows 3, 5 or 7 wide, and strides of 1 or 2 across. Weights: as dense, in 1-vector
+  // panels.
   void (*depthwise)(const Layer&, size_t row);
   void (*max_pool)(const Layer&, size_t row);
+  // Of scale * row + mask, in place, for at least a vector of numbers. The mask may be null.
+  void (*softmax)(float* row, size_t count, float scale, const float* mask);
 };
 
 extern const Kernels kAvx2, kAvx512;

@@ -24,7 +24,9 @@ struct Image {
     batch = dims[0], height = dims[1], width = dims[2], channels = dims[3];
   }
   bool Has(int y, int x) const { return y >= 0 && y < height && x >= 0 && x < width; }
-  float* At(size_t n, int y, int x) const { return data + ((n * height + y) * width + x) * channels; }
+  float* At(size_t n, int y, int x) const {
+    return data + ((n * height + y) * width + x) * channels;
+  }
 
   template <typename Visit>
   void EachPixel(Visit visit) const {
@@ -45,9 +47,10 @@ T Options(const TfLiteNode* node) {
   return options;
 }
 
-TfLiteStatus CheckTensors(TfLiteContext* context, TfLiteNode* node, std::initializer_list<int> ranks,
-                          int outputs) {
-  TF_LITE_ENSURE(context, node->inputs->size == int(ranks.size()) && node->outputs->size == outputs);
+TfLiteStatus CheckTensors(TfLiteContext* context, TfLiteNode* node,
+                          std::initializer_list<int> ranks, int outputs) {
+  TF_LITE_ENSURE(context,
+                 node->inputs->size == int(ranks.size()) && node->outputs->size == outputs);
   for (int i = 0; i < node->inputs->size; i++) {
     const TfLiteTensor* input = GetInput(context, node, i);
     TF_LITE_ENSURE(context, input && input->type == kTfLiteFloat32);
@@ -112,9 +115,18 @@ TfLiteStatus RunTransposedConvolution(TfLiteContext* context, TfLiteNode* node) 
 // columns, and kept as an integer's bits in a float tensor, since XNNPACK does so.
 TfLiteStatus CheckWindow(TfLiteContext* context, const TfLitePoolParams& options) {
   TF_LITE_ENSURE(context, options.filter_height > 0 && options.filter_width > 0);
+  TF_LITE_ENSURE(context, int64_t{options.filter_height} * options.filter_width <= 1 << 16);
+  TF_LITE_ENSURE(context, unsigned(options.activation) <= kTfLiteActRelu6);
   TF_LITE_ENSURE_EQ(context, options.filter_height, options.stride_height);
   TF_LITE_ENSURE_EQ(context, options.filter_width, options.stride_width);
   return kTfLiteOk;
+}
+
+float Activated(float value, const TfLitePoolParams& options) {
+  if (options.activation == kTfLiteActNone) return value;
+  float least, most;
+  tflite::CalculateActivationRange(options.activation, &least, &most);
+  return std::clamp(value, least, most);
 }
 
 TfLiteStatus PreparePooling(TfLiteContext* context, TfLiteNode* node) {
@@ -148,7 +160,7 @@ TfLiteStatus RunPooling(TfLiteContext* context, TfLiteNode* node) {
       for (int place = 1; place < height * width; place++) {
         if (at(place) > at(best)) best = place;
       }
-      largest.At(n, y, x)[channel] = at(best);
+      largest.At(n, y, x)[channel] = Activated(at(best), options);
       std::memcpy(places.At(n, y, x) + channel, &best, sizeof(best));
     }
   });
@@ -181,7 +193,7 @@ TfLiteStatus RunUnpooling(TfLiteContext* context, TfLiteNode* node) {
       all_inside &= place < height * width;
       if (!all_inside) return;
       output.At(n, y * height + place % height, x * width + place / height)[channel] =
-          input.At(n, y, x)[channel];
+          Activated(input.At(n, y, x)[channel], options);
     }
   });
   TF_LITE_ENSURE(context, all_inside);

@@ -13,13 +13,59 @@ using tflite::TfLiteIntArrayView;
 // These have no state. Lite's own kernels already fold SHAPE, CONCATENATION, GATHER, MUL, RANGE,
 // RESHAPE, STRIDED_SLICE, TILE and the reductions.
 constexpr TfLiteBuiltinOperator kArithmetic[] = {
-    kTfLiteBuiltinAdd,      kTfLiteBuiltinCast,       kTfLiteBuiltinCeil,    kTfLiteBuiltinDiv,
-    kTfLiteBuiltinEqual,    kTfLiteBuiltinExpandDims, kTfLiteBuiltinFill,    kTfLiteBuiltinFloor,
-    kTfLiteBuiltinFloorDiv, kTfLiteBuiltinFloorMod,   kTfLiteBuiltinGreater, kTfLiteBuiltinLess,
-    kTfLiteBuiltinMaximum,  kTfLiteBuiltinMinimum,    kTfLiteBuiltinNeg,     kTfLiteBuiltinPack,
-    kTfLiteBuiltinSelect,   kTfLiteBuiltinSelectV2,   kTfLiteBuiltinSlice,   kTfLiteBuiltinSplit,
-    kTfLiteBuiltinSplitV,   kTfLiteBuiltinSqueeze,    kTfLiteBuiltinSub,     kTfLiteBuiltinUnpack,
+    kTfLiteBuiltinAbs,
+    kTfLiteBuiltinAdd,
+    kTfLiteBuiltinBroadcastTo,
+    kTfLiteBuiltinCast,
+    kTfLiteBuiltinCeil,
+    kTfLiteBuiltinCos,
+    kTfLiteBuiltinCumsum,
+    kTfLiteBuiltinDiv,
+    kTfLiteBuiltinEmbeddingLookup,
+    kTfLiteBuiltinEqual,
+    kTfLiteBuiltinExp,
+    kTfLiteBuiltinExpandDims,
+    kTfLiteBuiltinFill,
+    kTfLiteBuiltinFloor,
+    kTfLiteBuiltinFloorDiv,
+    kTfLiteBuiltinFloorMod,
+    kTfLiteBuiltinGatherNd,
+    kTfLiteBuiltinGreater,
+    kTfLiteBuiltinGreaterEqual,
+    kTfLiteBuiltinLess,
+    kTfLiteBuiltinLessEqual,
+    kTfLiteBuiltinLog,
+    kTfLiteBuiltinLogicalAnd,
+    kTfLiteBuiltinLogicalNot,
+    kTfLiteBuiltinLogicalOr,
+    kTfLiteBuiltinMaximum,
+    kTfLiteBuiltinMinimum,
+    kTfLiteBuiltinNeg,
+    kTfLiteBuiltinNotEqual,
+    kTfLiteBuiltinPack,
+    kTfLiteBuiltinPad,
+    kTfLiteBuiltinPadv2,
+    kTfLiteBuiltinPow,
+    kTfLiteBuiltinQuantize,
+    kTfLiteBuiltinResizeBilinear,
+    kTfLiteBuiltinRsqrt,
+    kTfLiteBuiltinSelect,
+    kTfLiteBuiltinSelectV2,
+    kTfLiteBuiltinSign,
+    kTfLiteBuiltinSin,
+    kTfLiteBuiltinSlice,
+    kTfLiteBuiltinSplit,
+    kTfLiteBuiltinSplitV,
+    kTfLiteBuiltinSqrt,
+    kTfLiteBuiltinSqueeze,
+    kTfLiteBuiltinSub,
+    kTfLiteBuiltinTranspose,
+    kTfLiteBuiltinUnpack,
 };
+
+// PyTorch's converter leaves masks and tables of positions to be worked out at each run. They stay
+// in memory once folded, so large ones are not.
+constexpr size_t kLargestBytes = 1 << 20;
 
 template <typename Values>
 bool Has(const Values& values, int value) {
@@ -31,19 +77,18 @@ bool Has(const Values& values, int value) {
 bool MakeOutputsConstant(TfLiteContext& context, const TfLiteNode& node, int code,
                          const std::vector<int>& graph_outputs) {
   if (!Has(kArithmetic, code) || node.temporaries->size) return false;
-  bool from_shapes = false;
   for (const int index : TfLiteIntArrayView(node.inputs)) {
     if (index < 0 || !context.tensors[index].data.raw) return false;
     const TfLiteAllocationType kind = context.tensors[index].allocation_type;
     if (kind != kTfLitePersistentRo && kind != kTfLiteMmapRo) return false;
-    from_shapes |= kind == kTfLitePersistentRo;
   }
-  if (!from_shapes) return false;
   for (const int index : TfLiteIntArrayView(node.outputs)) {
     // Loops and callers move a graph's outputs about.
     if (index < 0 || Has(graph_outputs, index)) return false;
     const TfLiteAllocationType kind = context.tensors[index].allocation_type;
-    if (kind != kTfLiteArenaRw && kind != kTfLitePersistentRo) return false;
+    // One that was folded for an earlier size has left the memory plan for good.
+    if (kind == kTfLitePersistentRo) continue;
+    if (kind != kTfLiteArenaRw || context.tensors[index].bytes > kLargestBytes) return false;
   }
   for (const int index : TfLiteIntArrayView(node.outputs)) {
     TfLiteTensor& output = context.tensors[index];

@@ -14,8 +14,8 @@ namespace tfbuild {
 // A delegate's flag: it declines every node that has a dynamic tensor, so it may see such a graph.
 constexpr int64_t kDeclinesDynamicNodes = int64_t{1} << 40;
 
-// If a prepared node only does arithmetic on shapes, gives its outputs memory of their own, as
-// constants. The caller must then run the node.
+// If a prepared node only does arithmetic on shapes and constants, gives its outputs memory of
+// their own, as constants. The caller must then run the node.
 bool MakeOutputsConstant(TfLiteContext& context, const TfLiteNode& node, int code,
                          const std::vector<int>& graph_outputs);
 

@@ -1,0 +1,7 @@
+cc_library(
+    name = "threads",
+    srcs = ["threads.cc"],
+    hdrs = ["threads.h"],
+    linkopts = ["-pthread"],
+    visibility = ["//visibility:public"],
+)
