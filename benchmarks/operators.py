@@ -12,8 +12,7 @@ from measuring import installed, measure, verdict
 from tfbuild.bench.command import bench_wheels
 from tfbuild.bench.report import as_table
 
-# A few that only move or add numbers are a little slower alone, and keep a graph in one piece.
-LEAST = 0.6
+LEAST = 0.8
 
 
 def main(wheel: Path) -> int:

@@ -21,7 +21,7 @@ from tfbuild.runs.run import Run
 # By peer and threads: the least geometric mean, and the least speedup of any one model.
 TARGETS = {
     ("tflite-runtime==2.14.0", 1): (1.0, 0.97),
-    ("ai-edge-litert", 1): (1.15, 0.8),
+    ("ai-edge-litert", 1): (1.2, 0.95),
     ("ai-edge-litert", 2): (1.15, 0.8),
 }
 

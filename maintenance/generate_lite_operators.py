@@ -21,7 +21,7 @@ from tfbuild.sources.fetch import fetch_source, with_patches
 
 HEAD = """# Written by maintenance/generate_lite_operators.py.
 # `types` and `builtins` are the names in Lite's schema, in the order of their numbers.
-# `versions` has those that our Lite registers.
+# `versions` has those that our Lite runs.
 """
 REGISTERED = re.compile(r"AddBuiltin\(\s*BuiltinOperator_(\w+),[^;]*?\(\)([^;]*)\);")
 
@@ -35,6 +35,12 @@ def registered_versions(home: Home) -> dict[str, list[int]]:
     for name, rest in REGISTERED.findall(re.sub(r"/\*.*?\*/|//.*", "", code)):
         numbers = [int(number) for number in re.findall(r"\d+", rest)] or [1]
         versions[name] += range(numbers[0], numbers[-1] + 1)
+    newer = (assets.folder("recipes") / "components/lite/src/loading/newer.h").read_text()
+    for name, last in re.findall(r"\{tflite::BuiltinOperator_(\w+), (\d+)\}", newer):
+        versions[name] = list(range(1, int(last) + 1))
+    versions.update(
+        {f"STABLEHLO_{name}": [1] for name in ("COMPOSITE", "GATHER", "PAD", "SCATTER")}
+    )
     return dict(sorted(versions.items()))
 
 

@@ -9,6 +9,8 @@ import pytest
 HERE = Path(__file__).parent
 RESULTS = Path(os.environ["TFBUILD_TEST_RESULTS"]).resolve()
 STAND_IN = Path("stand-in")
+LITERT = "ai-edge-litert==2.4.1"
+PLAIN = "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
 STOCK = ("tflite-runtime==2.14.0", "numpy<2")
 
 

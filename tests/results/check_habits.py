@@ -1,4 +1,4 @@
-"""python check_habits.py FOLDER NAME: calls the wheel as programs do, on make_faults.py's models."""
+"""python check_habits.py FOLDER NAME: calls the wheel as programs do, on make_faults.py's files."""
 
 import ctypes
 import os
@@ -126,7 +126,10 @@ def features_before_the_last_layer():
 def litert_arguments():
     path = Path(sys.argv[1], "habits/signatures.tflite")
     interpreter = Interpreter(path, experimental_default_delegate_latest_features=True)
-    assert [len(interpreter.get_tensor_details(i)) for i in range(interpreter.num_subgraphs())] == [3, 3]
+    assert [len(interpreter.get_tensor_details(i)) for i in range(interpreter.num_subgraphs())] == [
+        3,
+        3,
+    ]
 
 
 def refusals():
@@ -137,3 +140,4 @@ def refusals():
 
 
 globals()[sys.argv[2]]()
+print("right")

@@ -71,13 +71,13 @@ def floor(result, tools_home):
     named = platforms().systems.get(profile.os) or platforms().systems["manylinux2014"]
     system = system_to_run_on(named, profile, version, {})
     machine = obtain_machine(home, this_host(home), profile.arch, system, version, emulated=True)
-    cpu = TrialCpu("" if profile.arch == "x86_64" else profile.emulate)
+    usual = "" if profile.arch == "x86_64" else profile.emulate
 
-    def python(site, numpy="numpy"):
+    def python(site, numpy="numpy", cpu=None):
         """The words that run its Python, and their environment."""
         extra = requirements_folder(home, machine, profile.arch, [Requirement(numpy)])
         path = ":".join(map(str, filter(None, (site, extra))))
         env = {"PYTHONHOME": machine.python_home(engine), "PYTHONPATH": path}
-        return [*machine.python_command(engine, cpu), "-B"], env
+        return [*machine.python_command(engine, TrialCpu(cpu or usual)), "-B"], env
 
-    return SimpleNamespace(python=python, system=system)
+    return SimpleNamespace(python=python, system=system, profile=profile, is_emulated=bool(usual))

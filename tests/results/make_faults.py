@@ -105,7 +105,9 @@ def dense_int16_rank_3():
 
 
 def gelu_int16():
-    right = lambda x: x * (1 + numpy.vectorize(math.erf)(x / 2**0.5)) / 2
+    def right(x):
+        return x * (1 + numpy.vectorize(math.erf)(x / 2**0.5)) / 2
+
     return quantized("int16", lambda g, x, s: (g("GELU", [x], x.shape, scale=s, Gelu={}), right))
 
 
@@ -146,7 +148,12 @@ def found_then_nothing():
     g = start()
     found = g("GREATER", [g.input([3]), g.constant(numpy.float32(0))], [3], dtype="bool")
     runs = [[numpy.float32(x)] for x in ([-1, -1, -1], [1, -1, 1], [-1, -1, -1])]
-    return g, g("WHERE", [found], [[1, 2, 3], 1], dtype="int64"), lambda x: numpy.argwhere(x > 0), *runs
+    return (
+        g,
+        g("WHERE", [found], [[1, 2, 3], 1], dtype="int64"),
+        lambda x: numpy.argwhere(x > 0),
+        *runs,
+    )
 
 
 def if_resized_crash():
@@ -222,7 +229,10 @@ def one_scale_grouped_conv():
     g, w = start("dynamic-range"), random.randint(-127, 128, (32, 1, 1, 8))
     inputs = [g.input((1, 5, 5, 32)), g.constant(w.astype("int8"), (0.01, 0))]
     y = g("CONV_2D", [*inputs, g.constant(noise(32) * 0)], (1, 5, 5, 32), Conv2D=ONE_STEP)
-    right = lambda x: numpy.einsum("pgc,goc->pgo", x.reshape(25, 4, 8), w.reshape(4, 8, 8) * 0.01)
+
+    def right(x):
+        return numpy.einsum("pgc,goc->pgo", x.reshape(25, 4, 8), w.reshape(4, 8, 8) * 0.01)
+
     return g, y, lambda x: right(x).reshape(x.shape), [noise(1, 5, 5, 32)]
 
 
@@ -255,7 +265,12 @@ def stablehlo_composite():
     x, body = g.input((2, 8)), Graph(g.model)
     body.finish([body("MUL", [body.input((2, 8))] * 2, (2, 8), Mul={})])
     options = {"name": "test.square", "decompositionSubgraphIndex": 1}
-    return g, g("STABLEHLO_COMPOSITE", [x], (2, 8), StableHLOComposite=options), numpy.square, [noise(2, 8)]
+    return (
+        g,
+        g("STABLEHLO_COMPOSITE", [x], (2, 8), StableHLOComposite=options),
+        numpy.square,
+        [noise(2, 8)],
+    )
 
 
 def pooling(activation, window=2):
@@ -273,9 +288,18 @@ def pooling_with_relu():
 def habits():
     g, shape = start(), [1, [2, 4, 6], [2, 4, 6], 16]
     g.model.placeholders = True
-    x = g("SPACE_TO_DEPTH", [g.input(shape)], [1, [1, 2, 3], [1, 2, 3], 64], SpaceToDepth={"blockSize": 2})
+    x = g(
+        "SPACE_TO_DEPTH",
+        [g.input(shape)],
+        [1, [1, 2, 3], [1, 2, 3], 64],
+        SpaceToDepth={"blockSize": 2},
+    )
     x = pointwise(g, x, noise(64, 1, 1, 64))
-    save("habits/even-sizes", g, g("CONCATENATION", [x, x], [*x.shape[:3], 128], Concatenation={"axis": 3}))
+    save(
+        "habits/even-sizes",
+        g,
+        g("CONCATENATION", [x, x], [*x.shape[:3], 128], Concatenation={"axis": 3}),
+    )
 
     g = start()
     x = g("PAD", [g.input((1, 5, 5, 8)), [[0, 0], [1, 1], [1, 1], [0, 0]]], (1, 7, 7, 8))
@@ -291,12 +315,16 @@ def habits():
 
     g = start()
     g.model.placeholders, other = False, Graph(g.model)
-    other.finish([other("ABS", [other("NEG", [other.input([[1, 2, 3]])], [[1, 2, 3]])], [[1, 2, 3]])])
+    other.finish(
+        [other("ABS", [other("NEG", [other.input([[1, 2, 3]])], [[1, 2, 3]])], [[1, 2, 3]])]
+    )
     other.sign()
     save("habits/signatures", g, g("RESHAPE", [g.input([[2, 4, 6]]), [-1, 2]], [[1, 2, 3], 2]))
 
     g = start()
-    save("habits/bad-axis", g, g("SUM", [g.input((2, 3)), [900]], (2, 1), Reducer={"keepDims": True}))
+    save(
+        "habits/bad-axis", g, g("SUM", [g.input((2, 3)), [900]], (2, 1), Reducer={"keepDims": True})
+    )
     save("habits/huge-window", *pooling(0, 1 << 16))
     g = start()
     save("habits/unknown-operator", g, g("STABLEHLO_SORT", [g.input([2])], [2]))

@@ -1,8 +1,8 @@
 """python make_random.py FOLDER COUNT SEED: writes random, valid models. Needs ai-edge-litert.
 
-Each is SEED-NUMBER-FAMILY.KIND.tflite, and depends on nothing else. The arrays in the .npz beside it
-are "RUN.SUBGRAPH.INPUT", in the order in which one interpreter should take them. Subgraph N is the
-signature "sN", with inputs "i0"... and outputs "o0"...
+Each is SEED-NUMBER-FAMILY.KIND.tflite, and depends on nothing else. The arrays in the .npz beside
+it are "RUN.SUBGRAPH.INPUT", in the order in which one interpreter should take them. Subgraph N is
+the signature "sN", with inputs "i0"... and outputs "o0"...
 """
 
 import sys

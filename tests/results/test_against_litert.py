@@ -4,14 +4,12 @@ import zipfile
 from functools import cache
 
 import pytest
-from results.built import each
+from results.built import LITERT, PLAIN, each
 from results.turns import TOLERANCES, disagreements, run
 from trained_models import trained_models
 
 from tfbuild.base.home import Home
 
-LITERT = "ai-edge-litert==2.4.1"
-PLAIN = "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
 # Each group's script, what that needs, and how many models it writes.
 GROUPS = {
     "trained": ("make_trained.py", LITERT, 9),

@@ -5,7 +5,7 @@ import json
 from results.built import HERE, output
 
 # Of an output's largest number, by the end of the model's name.
-TOLERANCES = {"float": 1e-3, "float16": 2e-4, "dynamic-range": 0.04, "int8": 0.06}
+TOLERANCES = {"float": 2e-4, "float16": 2e-4, "dynamic-range": 0.04, "int8": 0.06}
 
 
 def run(python, module, folder, threads=1, resolver="AUTO", env=None):

@@ -8,7 +8,9 @@ from .graph import LARGEST, SIZES, fixed
 def requantize(g, x):
     if g.chance(0.5):
         x = g("DEQUANTIZE", [x], x.shape, dtype="float32")
-    return g("QUANTIZE", [x], x.shape, scale=g.scale(g.pick([1 / 20, 1 / 32, 1 / 50]), g.pick([0, 11])))
+    return g(
+        "QUANTIZE", [x], x.shape, scale=g.scale(g.pick([1 / 20, 1 / 32, 1 / 50]), g.pick([0, 11]))
+    )
 
 
 def unary(g, x):
@@ -30,7 +32,7 @@ def unary(g, x):
 
 def binary(g, a, b, names=("ADD", "ADD", "ADD", "MUL", "MUL", "SUB", "MAXIMUM", "MINIMUM")):
     name = g.pick(
-        [one for one in names if len(one) == 3 or not g.quantized and max(a.rank, b.rank) <= 5]
+        [one for one in names if len(one) == 3 or (not g.quantized and max(a.rank, b.rank) <= 5)]
     )
     shapes = [
         numpy.broadcast_shapes(tuple(a.shape[:, k]), tuple(b.shape[:, k])) for k in range(SIZES)
@@ -52,7 +54,7 @@ def with_constant(g, x):
 
 def with_tensor(g, x):
     def fits(other):
-        pairs = zip(x.shape[::-1], other.shape[::-1])
+        pairs = zip(x.shape[::-1], other.shape[::-1], strict=False)
         return all((a == b).all() or (a == 1).all() or (b == 1).all() for a, b in pairs)
 
     others = [

@@ -80,7 +80,10 @@ def branch(g, x):
 def variable(g, x):
     """State that lasts from one run to the next."""
     name = {"container": "", "sharedName": f"state{len(g.model.table.subgraphs)}"}
-    handle = lambda graph: graph("VAR_HANDLE", [], (), dtype="resource", VarHandle=name)
+
+    def handle(graph):
+        return graph("VAR_HANDLE", [], (), dtype="resource", VarHandle=name)
+
     start = Graph(g.model)
     start("ASSIGN_VARIABLE", [handle(start), start.constant(g.noise(x.shape[:, 0]))])
     g("CALL_ONCE", [], CallOnce={"initSubgraphIndex": start.index})
@@ -94,10 +97,11 @@ def variable(g, x):
 def fill(g, family):
     """Builds a signature's graph."""
     g.signature, pick = True, g.pick
-    opens = family == "empty" or family != "variable" and g.chance(0.5)
-    axis = lambda sizes: (
-        [pick(sizes) for _ in range(SIZES)] if opens and g.chance(0.6) else pick(sizes)
-    )
+    opens = family == "empty" or (family != "variable" and g.chance(0.5))
+
+    def axis(sizes):
+        return [pick(sizes) for _ in range(SIZES)] if opens and g.chance(0.6) else pick(sizes)
+
     control = {"loop": loop, "branch": branch, "variable": variable}.get(family)
     either = family in ("empty", "nan", "signatures")
     if family in ("tensor", "newer") or (either and g.chance(0.5)):

@@ -134,7 +134,8 @@ class Graph:
     def noise(self, shape, size=1.0):
         if self.quantized:
             return numpy.asarray(
-                self.model.numbers.randint(-100 * self.fine, 100 * self.fine, shape) + self.middle, self.dtype
+                self.model.numbers.randint(-100 * self.fine, 100 * self.fine, shape) + self.middle,
+                self.dtype,
             )
         return numpy.asarray(self.model.numbers.uniform(-size, size, shape), "float32")
 
@@ -147,7 +148,10 @@ class Graph:
     def sparse(self, values):
         values = values * (abs(values) > 0.7 * abs(values).max())
         rows, made = values.reshape(-1, values.shape[-1]), self.tensor(values.shape)
-        vector = lambda numbers: table("Int32Vector", values=[int(n) for n in numbers])
+
+        def vector(numbers):
+            return table("Int32Vector", values=[int(n) for n in numbers])
+
         axes = [table("DimensionMetadata", denseSize=n) for n in values.shape[:-1]]
         last = table("DimensionMetadata", format=1, arraySegmentsType=1, arrayIndicesType=1)
         last.arraySegments = vector([0, *(rows != 0).sum(1).cumsum()])
@@ -216,7 +220,9 @@ class Graph:
                 one = self.constant(numpy.array(one, "int32"))
             node.inputs.append(-1 if one is None else one.index)
         dtypes = dtype if isinstance(dtype, list) else [dtype] * len(shapes)
-        outputs = [self.tensor(shape, one, scale) for shape, one in zip(shapes, dtypes)]
+        outputs = [
+            self.tensor(shape, one, scale) for shape, one in zip(shapes, dtypes, strict=False)
+        ]
         node.outputs = [one.index for one in outputs]
         for kind, fields in options.items():
             if hasattr(schema.BuiltinOptions2, f"{kind}Options"):
@@ -262,12 +268,17 @@ class Graph:
         self.table.outputs = [one.index for one in outputs]
 
     def sign(self):
-        names = lambda letter, indices: [
-            table("TensorMap", name=f"{letter}{at}", tensorIndex=index)
-            for at, index in enumerate(indices)
-        ]
+        def names(letter, indices):
+            return [
+                table("TensorMap", name=f"{letter}{at}", tensorIndex=index)
+                for at, index in enumerate(indices)
+            ]
+
         signature = table("SignatureDef", signatureKey=f"s{self.index}", subgraphIndex=self.index)
-        signature.inputs, signature.outputs = names("i", self.table.inputs), names("o", self.table.outputs)
+        signature.inputs, signature.outputs = (
+            names("i", self.table.inputs),
+            names("o", self.table.outputs),
+        )
         self.model.table.signatureDefs.append(signature)
 
     def shuffle(self):

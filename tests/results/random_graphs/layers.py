@@ -18,7 +18,7 @@ def slide(g, x, dilates=True):
     )
     stride = g.pick([(1, 1)] * 5 + [(2, 2), (2, 2), (1, 2), (2, 1), (3, 1), (1, 3), (4, 4)])
     dilation = g.pick([(1, 1)] * 8 + [(2, 2), (1, 3)]) if dilates else (1, 1)
-    reach = grid((w - 1) * d + 1 for w, d in zip(window, dilation))
+    reach = grid((w - 1) * d + 1 for w, d in zip(window, dilation, strict=False))
     padding = g.pick([SAME, VALID]) if (x.shape[1:3] >= reach).all() else SAME
     sizes = (x.shape[1:3] - padding * (reach - 1) + grid(stride) - 1) // grid(stride)
     options = {"strideH": stride[0], "strideW": stride[1], "padding": padding, **g.activation()}
@@ -65,10 +65,14 @@ def transposed_convolution(g, x):
     if is_image(x) and x.count.max() < 8000:
         window, stride = [g.pick([1, 2, 3, 4]) for _ in "yx"], [g.pick([1, 2, 2, 3]) for _ in "yx"]
         padding, channels = g.pick([SAME, VALID]), g.pick(CHANNELS[:14])
-        extra = [padding * max(w - s, 0) for w, s in zip(window, stride)]
+        extra = [padding * max(w - s, 0) for w, s in zip(window, stride, strict=False)]
         grown = [x.shape[1 + i] * stride[i] + extra[i] for i in (0, 1)]
         sizes = [g.arithmetic("MUL", g.size(x, 1 + i), stride[i]) for i in (0, 1)]
-        sizes = [g.size(x, 0), *(g.arithmetic("ADD", n, e) for n, e in zip(sizes, extra)), channels]
+        sizes = [
+            g.size(x, 0),
+            *(g.arithmetic("ADD", n, e) for n, e in zip(sizes, extra, strict=False)),
+            channels,
+        ]
         weights, biases = g.weights(x, (channels, *window, int(x.shape[3][0])), optional=True)
         inputs = [g.vector(sizes), weights, x] + [biases] * bool(biases)
         options = {"strideH": stride[0], "strideW": stride[1], "padding": padding, **g.activation()}
@@ -99,7 +103,10 @@ def blocks(g, x):
 def shortcut(g, x):
     """Adds an earlier image, with zeros for the channels that it lacks."""
     if is_image(x):
-        fits = lambda one: is_image(one) and (one.shape[:3] == x.shape[:3]).all()
+
+        def fits(one):
+            return is_image(one) and (one.shape[:3] == x.shape[:3]).all()
+
         if others := [one for one in g.live if fits(one) and one.shape[3][0] < x.shape[3][0]]:
             other = g.pick(others)
             lacking = int(x.shape[3][0] - other.shape[3][0])
@@ -136,13 +143,15 @@ def matmul(g, x):
     else:
         columns = g.pick(CHANNELS)
         theirs = [int(n[0]) if fixed(n) and n[0] and g.chance(0.6) else 1 for n in batch]
-        theirs = [g.pick([1, 3]) if (n == 1).all() else m for n, m in zip(batch, theirs)]
+        theirs = [
+            g.pick([1, 3]) if (n == 1).all() else m for n, m in zip(batch, theirs, strict=False)
+        ]
         theirs = theirs[g.random.randint(0, len(theirs)) :]
         if len(theirs) == len(batch) < 3 and g.chance(0.3):
             theirs, batch = [2, *theirs], [grid([1])[0], *batch]
         batch = [
             n * m if (n == 1).all() else n
-            for n, m in zip(batch, [1] * (len(batch) - len(theirs)) + theirs)
+            for n, m in zip(batch, [1] * (len(batch) - len(theirs)) + theirs, strict=False)
         ]
         y = g.operand(
             *theirs, *[int(depth[0]), columns][:: -1 if turn_y else 1], size=depth[0] ** -0.5

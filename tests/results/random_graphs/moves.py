@@ -29,7 +29,10 @@ def join(g, x):
     pack = x.rank < 5 and (not x.rank or g.chance(0.35))
     axis = g.random.randrange(-x.rank - pack, x.rank + pack)
     rest = (lambda one: one.shape) if pack else (lambda one: numpy.delete(one.shape, axis, 0))
-    fits = lambda one: (one.rank, one.scale) == (x.rank, x.scale) and (rest(one) == rest(x)).all()
+
+    def fits(one):
+        return (one.rank, one.scale) == (x.rank, x.scale) and (rest(one) == rest(x)).all()
+
     others = [x, *filter(fits, g.live)]
     if all(map(fixed, x.shape)) and x.count[0] and not g.quantized and g.chance(0.2):
         others.append(g.operand(*x.shape[:, 0].tolist()))
@@ -48,7 +51,10 @@ def split(g, x):
     if axis is None or not fixed(x.shape[axis]) or not x.shape[axis][0]:
         return None
     size, how = int(x.shape[axis][0]), g.pick(["SPLIT", "SPLIT_V", "UNPACK"])
-    cut = lambda n: [n if i == axis % x.rank else m for i, m in enumerate(x.shape)]
+
+    def cut(n):
+        return [n if i == axis % x.rank else m for i, m in enumerate(x.shape)]
+
     if how == "UNPACK" and size < 10:
         shapes = [numpy.delete(x.shape, axis, 0)] * size
         parts = g.move(how, x, [x], *shapes, Unpack={"axis": axis, "num": size})
@@ -67,9 +73,13 @@ def cut(g, x):
     if 0 < x.rank <= 5 and x.count.min():
         starts = [g.random.randrange(n.min()) if g.chance(0.4) else 0 for n in x.shape]
         sizes = [
-            g.pick([-1, -1, g.random.randint(1, n.min() - at)]) for n, at in zip(x.shape, starts)
+            g.pick([-1, -1, g.random.randint(1, n.min() - at)])
+            for n, at in zip(x.shape, starts, strict=False)
         ]
-        shape = [n - at if size < 0 else size for n, at, size in zip(x.shape, starts, sizes)]
+        shape = [
+            n - at if size < 0 else size
+            for n, at, size in zip(x.shape, starts, sizes, strict=False)
+        ]
         return g.move("SLICE", x, [x, starts, sizes], shape)
 
 
@@ -95,7 +105,9 @@ def strided(g, x):
         masks["endMask"] |= (part.stop is None) << axis
         rows.append((part.start or 0, part.stop or 0, part.step))
         shape.append(sizes)
-    return g.move("STRIDED_SLICE", x, [x, *map(list, zip(*rows))], shape, StridedSlice=masks)
+    return g.move(
+        "STRIDED_SLICE", x, [x, *map(list, zip(*rows, strict=False))], shape, StridedSlice=masks
+    )
 
 
 def reshape(g, x):

@@ -110,10 +110,16 @@ def windows(g, x):
         name = g.pick([None, "STABLEHLO_ADD", "STABLEHLO_MAXIMUM"])
         body.finish([body(name, [old, new], ()) if name else new])
         options = {"updateWindowDims": others, "insertedWindowDims": [axis], "indexVectorDim": 1}
-        options |= {"scatterDimsToOperandDims": [axis], "updateComputationSubgraphIndex": body.index}
+        options |= {
+            "scatterDimsToOperandDims": [axis],
+            "updateComputationSubgraphIndex": body.index,
+        }
         inputs = [x, rows, g.constant(g.noise(shape))]
         return g("STABLEHLO_SCATTER", inputs, sizes, StablehloScatter=options)
-    along = lambda n: [n * (i == axis) for i in range(x.rank)]
+
+    def along(n):
+        return [n * (i == axis) for i in range(x.rank)]
+
     options = {"edgePaddingLow": along(2), "edgePaddingHigh": along(1), "interiorPadding": along(1)}
     shape[axis] = 2 * sizes[axis] + 2
     return g("STABLEHLO_PAD", [x, g.constant(g.noise(()))], shape, StablehloPad=options)
@@ -133,7 +139,10 @@ def layer_norm(g, x):
     """As PyTorch's LayerNorm and RMSNorm arrive."""
     if not x.rank or not x.count.min() or g.quantized:
         return None
-    mean = lambda y: reduce(g, y, [-1], True, ["MEAN"])
+
+    def mean(y):
+        return reduce(g, y, [-1], True, ["MEAN"])
+
     if g.chance(0.6):
         x = g("SUB", [x, mean(x)], x.shape, Sub={})
     spread = mean(g("MUL", [x, x], x.shape, Mul={}))

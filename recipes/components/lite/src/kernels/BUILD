@@ -1,9 +1,6 @@
 cc_library(
     name = "kernels",
-    srcs = glob(
-        ["*.cc"],
-        exclude = ["*_test.cc"],
-    ),
+    srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     copts = [
         "-O3",
