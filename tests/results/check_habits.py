@@ -1,4 +1,4 @@
-"""python check_habits.py FOLDER NAME: calls the wheel as programs do, on make_faults.py's files."""
+"""python check_habits.py FOLDER NAME: calls the wheel as programs do. See make_faults.py."""
 
 import ctypes
 import os
@@ -74,8 +74,8 @@ def fork_hang():
     assert os.waitpid(child, 0)[1] == 0
 
 
-def threads():
-    return {int(name) for name in os.listdir("/proc/self/task")}
+def threads(process="self"):
+    return {int(name) for name in os.listdir(f"/proc/{process}/task")}
 
 
 def idle_spin_after_concat():

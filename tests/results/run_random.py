@@ -1,4 +1,4 @@
-"""python run_random.py FOLDER [THREADS [RESOLVER]]: runs make_random.py's models, one by one.
+"""python run_random.py FOLDER [THREADS [RESOLVER]]: runs make_random.py's models.
 
 With ai_edge_litert, it stores the right answers beside them. With tflite_runtime, it prints a line
 for each model that differs from those or crashes. Both end with how many models had answers.

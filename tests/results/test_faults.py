@@ -4,6 +4,7 @@ TFBUILD_TEST_GRAPHS="COUNT SEED" draws other graphs.
 """
 
 import os
+import re
 import zipfile
 
 import pytest
@@ -12,19 +13,7 @@ from results.built import HERE, LITERT, PLAIN, each, output
 COUNT, SEED = map(int, os.environ.get("TFBUILD_TEST_GRAPHS", "400 1").split())
 # Besides the profile's own. XNNPACK chooses other kernels on a Zen 1, and with ARM's dot products.
 OTHER_CPUS = {"x86_64": "EPYC", "armv7l": "max", "aarch64": "max"}
-HABITS = [
-    "features_before_the_last_layer",
-    "flushed_denormals",
-    "fork_hang",
-    "idle_spin_after_concat",
-    "litert_arguments",
-    "other_signature_crash",
-    "preserved_tensor_overwritten",
-    "refusals",
-    "signature_runner_no_xnnpack",
-    "two_threads_on_one_cpu",
-    "xnnpack_lost_for_good",
-]
+HABITS = re.findall(r"^def (\w+)\(\):", (HERE / "check_habits.py").read_text(), re.M)
 every_wheel = each("tflite_runtime-*-cp311-*.whl")
 
 
