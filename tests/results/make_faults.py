@@ -273,6 +273,13 @@ def stablehlo_composite():
     )
 
 
+def softmax_int16_rank_5():
+    g, shape = start("int16"), (2, 1, 3, 1, 4)
+    x = g.input(shape)
+    y = g("SOFTMAX", [x], shape, scale=(2**-15, 0), Softmax={"beta": 1})
+    return g, y, lambda q: (softmax(q * x.scale[0]) * 2**15).astype("int16"), [g.noise(shape)]
+
+
 def pooling(activation, window=2):
     g = start()
     outputs = g("CUSTOM", [g.input((1, 2, 2, 8))], (1, 1, 1, 8), (1, 1, 1, 8))
@@ -338,7 +345,7 @@ FAULTS += [embedding_row_scales, empty_transpose_crash, found_then_nothing, if_r
 FAULTS += [while_resized, matmul_adj_x, matmul_of_nothing, mul_rank_5_abort, narrow_conv_infinity]
 FAULTS += [roots_of_infinity, swish_far_below_zero, one_scale_grouped_conv, pooling_with_relu]
 FAULTS += [residual_overwritten_in_runner, reverse_two_axes, reverse_two_axes_apart, slice_resized]
-FAULTS += [stablehlo_composite]
+FAULTS += [stablehlo_composite, softmax_int16_rank_5]
 for fault in FAULTS:
     case(fault.__name__, *fault())
 habits()

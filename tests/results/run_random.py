@@ -28,6 +28,8 @@ def answers(model, threads, resolver):
         model_path=str(model),
         num_threads=threads,
         experimental_op_resolver_type=lite.OpResolverType[resolver],
+        # Or LiteRT's planner may overwrite a tensor that is still needed.
+        experimental_preserve_all_tensors=IS_PEER and resolver != "AUTO",
     )
     calls, found = defaultdict(dict), {}
     for key, values in numpy.load(model.with_suffix(".npz")).items():

@@ -17,7 +17,8 @@ from tfbuild.steps.stage import stage
 
 SANITIZED = (
     r"--per_file_copt=tfbuild_vendor/src/,external/pthreadpool/@-fsanitize=address,"
-    "-fsanitize=undefined,-fno-sanitize-recover=all,-O1",
+    # The check of virtual calls needs libstdc++ after UBSan's library, and it is linked before.
+    "-fsanitize=undefined,-fno-sanitize=vptr,-fno-sanitize-recover=all,-O1",
     *(
         f"--linkopt={flag}"
         for flag in ("-fsanitize=address,undefined", "-static-libasan", "-static-libubsan")

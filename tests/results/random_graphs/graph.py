@@ -286,5 +286,8 @@ class Graph:
         order = self.random.sample(range(len(self.table.tensors)), len(self.table.tensors))
         new = {old: at for at, old in enumerate(order)} | {-1: -1}
         self.table.tensors = [self.table.tensors[old] for old in order]
+        for one in self.table.tensors:
+            if one.quantization and one.quantization.details:
+                one.quantization.details.scales = new[one.quantization.details.scales]
         for one in (self.table, *self.table.operators):
             one.inputs, one.outputs = [new[i] for i in one.inputs], [new[i] for i in one.outputs]

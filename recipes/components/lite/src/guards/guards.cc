@@ -43,6 +43,11 @@ size_t Count(const TfLiteTensor& tensor) {
   return std::accumulate(dims.begin(), dims.end(), size_t{1}, std::multiplies<>());
 }
 
+std::vector<int> MatrixShape(const TfLiteTensor& tensor) {
+  const int channels = tensor.dims->data[tensor.dims->size - 1];
+  return {int(Count(tensor) / channels), channels};
+}
+
 // While it lives, a tensor has another shape.
 class View {
  public:
@@ -118,8 +123,13 @@ TfLiteStatus InvokeSafely(TfLiteContext& context, TfLiteNode& node,
   }
   // Its quantised kernels take the output for a matrix.
   if (code == kTfLiteBuiltinFullyConnected && rank != 2 && output.type != kTfLiteFloat32) {
-    const int channels = output.dims->data[rank - 1];
-    const View matrix(output, {int(Count(output) / channels), channels});
+    const View matrix(output, MatrixShape(output));
+    return kernel.invoke(&context, &node);
+  }
+  // Its int16 kernel refuses a higher rank.
+  if (code == kTfLiteBuiltinSoftmax && rank > kRank) {
+    const std::vector<int> shape = MatrixShape(output);
+    const View from(context.tensors[node.inputs->data[0]], shape), to(output, shape);
     return kernel.invoke(&context, &node);
   }
   if (rank > kRank && Has(kBroadcasting, code) &&

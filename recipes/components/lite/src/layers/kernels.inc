@@ -252,7 +252,7 @@ void MaxPool(const Layer& layer, size_t row) {
       for (int y = rows.first; y < rows.end; y++) {
         const float* input = layer.input + (rows.top + y * rows.pitch + channel[0]);
         for (int at = first; at < end; at++)
-          tile[0][0] = Max(tile[0][0], Load(input + at * channels));
+          tile[0][0] = Max(Load(input + at * channels), tile[0][0]);  // Passes over a NaN.
       }
       Finish(layer, tile, row * layer.x.output + x, 1, channel);
     }

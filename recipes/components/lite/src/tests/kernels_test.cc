@@ -12,11 +12,13 @@ namespace {
 using Floats = std::vector<float>;
 using Ints = std::vector<int>;
 
+void IgnoreError(TfLiteContext*, const char*, ...) {}
+
 // One node. Each tensor has memory of its own, and no byte to spare.
 class Call {
  public:
   Call() {
-    context_.ReportError = [](TfLiteContext*, const char*, ...) {};
+    context_.ReportError = IgnoreError;
     context_.ResizeTensor = [](TfLiteContext*, TfLiteTensor* tensor, TfLiteIntArray* dims) {
       tensor->dims = dims;
       tensor->bytes = Count(*tensor) * (tensor->type == kTfLiteInt8 ? 1 : 4);
