@@ -280,6 +280,22 @@ def softmax_int16_rank_5():
     return g, y, lambda q: (softmax(q * x.scale[0]) * 2**15).astype("int16"), [g.noise(shape)]
 
 
+def padding_of_nothing(filler=None):
+    g, sides = start(), [[0, 0], [1, 2], [0, 0], [0, 0]]
+    x = g.input((3, [2, 0, 0], 4, 5))
+    name, more = ("PADV2", [g.constant(numpy.float32([filler]))]) if filler else ("PAD", [])
+    y = g(name, [x, sides, *more], (3, [5, 3, 3], 4, 5))
+
+    def right(x):
+        return numpy.pad(x, sides, constant_values=filler or 0)
+
+    return g, y, right, [noise(3, 2, 4, 5)], [noise(3, 0, 4, 5)]
+
+
+def filling_of_nothing():
+    return padding_of_nothing(7)
+
+
 def pooling(activation, window=2):
     g = start()
     outputs = g("CUSTOM", [g.input((1, 2, 2, 8))], (1, 1, 1, 8), (1, 1, 1, 8))
@@ -345,7 +361,7 @@ FAULTS += [embedding_row_scales, empty_transpose_crash, found_then_nothing, if_r
 FAULTS += [while_resized, matmul_adj_x, matmul_of_nothing, mul_rank_5_abort, narrow_conv_infinity]
 FAULTS += [roots_of_infinity, swish_far_below_zero, one_scale_grouped_conv, pooling_with_relu]
 FAULTS += [residual_overwritten_in_runner, reverse_two_axes, reverse_two_axes_apart, slice_resized]
-FAULTS += [stablehlo_composite, softmax_int16_rank_5]
+FAULTS += [stablehlo_composite, softmax_int16_rank_5, padding_of_nothing, filling_of_nothing]
 for fault in FAULTS:
     case(fault.__name__, *fault())
 habits()

@@ -47,7 +47,7 @@ def ours(result, floor, tmp_path):
 @every_wheel
 @pytest.mark.parametrize("resolver", ["AUTO", PLAIN])
 def test_each_fault_gives_numpys_answer(resolver, faults, ours):
-    assert ours("run_random.py", faults, 2, resolver) == ["28"]
+    assert ours("run_random.py", faults, 2, resolver) == ["30"]
 
 
 @every_wheel
@@ -68,5 +68,5 @@ def test_they_agree_on_emulated_cpus(draw, faults, ours, floor):
     folder, answered = draw(COUNT // 5)
     for cpu in floor.profile.emulate, OTHER_CPUS[floor.profile.arch]:
         assert cpu, "QEMU cannot run this wheel. Test one for avx2."
-        assert ours("run_random.py", faults, cpu=cpu) == ["28"], cpu
+        assert ours("run_random.py", faults, cpu=cpu) == ["30"], cpu
         assert ours("run_random.py", folder, cpu=cpu) == [str(answered)], cpu

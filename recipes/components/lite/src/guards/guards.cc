@@ -20,6 +20,10 @@ using tflite::TfLiteIntArrayView;
 constexpr int kWithEffects[] = {kTfLiteBuiltinCustom, kTfLiteBuiltinDelegate, kTfLiteBuiltinIf,
                                 kTfLiteBuiltinWhile};
 
+// For an empty input, these leave their output unwritten, or part of it.
+constexpr int kFilling[] = {kTfLiteBuiltinBatchMatmul, kTfLiteBuiltinPad, kTfLiteBuiltinPadv2,
+                            kTfLiteBuiltinSum};
+
 // These abort on a broadcast of more than four or five axes.
 constexpr int kRank = 4;
 constexpr int kBroadcasting[] = {
@@ -46,6 +50,17 @@ size_t Count(const TfLiteTensor& tensor) {
 std::vector<int> MatrixShape(const TfLiteTensor& tensor) {
   const int channels = tensor.dims->data[tensor.dims->size - 1];
   return {int(Count(tensor) / channels), channels};
+}
+
+// With the filler's one number, or with zero.
+TfLiteStatus Fill(TfLiteContext& context, TfLiteTensor& output, const TfLiteTensor* filler) {
+  std::memset(output.data.raw, output.params.zero_point, output.bytes);
+  if (!filler) return kTfLiteOk;
+  TF_LITE_ENSURE(&context, filler->bytes * Count(output) == output.bytes);
+  for (size_t at = 0; at < output.bytes; at += filler->bytes) {
+    std::memcpy(output.data.raw + at, filler->data.raw, filler->bytes);
+  }
+  return kTfLiteOk;
 }
 
 // While it lives, a tensor has another shape.
@@ -116,10 +131,9 @@ TfLiteStatus InvokeSafely(TfLiteContext& context, TfLiteNode& node,
 
   TfLiteTensor& output = context.tensors[outputs[0]];
   const int rank = output.dims->size;
-  const bool adds_up = code == kTfLiteBuiltinBatchMatmul || code == kTfLiteBuiltinSum;
-  if (adds_up && is_empty(node.inputs->data[0])) {
-    std::memset(output.data.raw, output.params.zero_point, output.bytes);
-    return kTfLiteOk;
+  if (Has(kFilling, code) && is_empty(node.inputs->data[0])) {
+    const int filler = node.inputs->size == 3 ? node.inputs->data[2] : -1;
+    return Fill(context, output, filler < 0 ? nullptr : &context.tensors[filler]);
   }
   // Its quantised kernels take the output for a matrix.
   if (code == kTfLiteBuiltinFullyConnected && rank != 2 && output.type != kTfLiteFloat32) {
