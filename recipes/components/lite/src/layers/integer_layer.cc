@@ -17,14 +17,15 @@ const IntegerKernel* KernelFor(const xnn_value& weights) {
   const xnn_hardware_config& cpu = *xnn_init_hardware_config();
   if (cpu.use_x86_avx512amx || (cpu.use_x86_avxvnni && !cpu.use_x86_avx512vnni)) return nullptr;
   const IntegerKernels& kernels = cpu.use_x86_avx512vnni ? kIntegersVnni : kIntegersAvx2;
+  // XNNPACK's vectors would be twice as wide as ours.
+  const bool too_narrow = cpu.use_x86_avx512skx && !cpu.use_x86_avx512vnni;
   switch (weights.datatype) {
     case xnn_datatype_qint8:
     case xnn_datatype_qcint8:
-      // XNNPACK's vectors would be twice as wide as ours.
-      if (cpu.use_x86_avx512skx && !cpu.use_x86_avx512vnni) return nullptr;
-      return weights.quantization.zero_point ? nullptr : &kernels.bits_8;
+      return too_narrow || weights.quantization.zero_point ? nullptr : &kernels.bits_8;
     case xnn_datatype_qcint4:
-      return kernels.bits_4.run && FromEnd(weights, 0) % 8 == 0 ? &kernels.bits_4 : nullptr;
+      if (kernels.bits_4.run) return FromEnd(weights, 0) % 8 ? nullptr : &kernels.bits_4;
+      return too_narrow || FromEnd(weights, 0) % kBlock ? nullptr : &kernels.blocks;
     case xnn_datatype_qbint4:
       return &kernels.blocks;
     default:
@@ -107,7 +108,8 @@ std::unique_ptr<IntegerLayer> IntegerLayer::For(const xnn_subgraph& graph, const
 // Lays the weights out as integers.h describes.
 IntegerLayer::Packed IntegerLayer::Pack(const xnn_value& weights, const xnn_value* biases,
                                         int output_zero_point) const {
-  const bool blocks = weights.datatype == xnn_datatype_qbint4;
+  const bool blocks = kernel_ == &kIntegersAvx2.blocks || kernel_ == &kIntegersVnni.blocks;
+  const bool scaled_blocks = weights.datatype == xnn_datatype_qbint4;
   const bool nibbles = blocks || weights.datatype == xnn_datatype_qcint4;
   const size_t depth = layer_.y.window * layer_.run, lanes = kernel_->lanes;
   const size_t group_bytes = nibbles ? 4 : kernel_->group;
@@ -132,7 +134,7 @@ IntegerLayer::Packed IntegerLayer::Pack(const xnn_value& weights, const xnn_valu
       float* rows = reinterpret_cast<float*>(start) + lane;
       float &scale = rows[0], &sum = rows[width], &bias = rows[2 * width];
       char* to = start + 3 * width * sizeof(float);
-      scale = blocks                                   ? 1
+      scale = scaled_blocks                            ? 1
               : weights.datatype == xnn_datatype_qint8 ? given.scale
                                                        : given.channelwise_scale[channel];
       if (!nibbles) {
@@ -142,7 +144,8 @@ IntegerLayer::Packed IntegerLayer::Pack(const xnn_value& weights, const xnn_valu
         sum = PackNibbles(numbers + channel * depth / 2, depth, to + lane * 4, stride);
       }
       for (size_t at = channel * depth; blocks && at < (channel + 1) * depth; at += kBlock) {
-        const xnn_bfloat16 own = given.blockwise_scale[at / given.block_size];
+        const xnn_bfloat16 own =
+            scaled_blocks ? given.blockwise_scale[at / given.block_size] : xnn_bfloat16(1.f);
         sum += float(own) * PackNibbles(numbers + at / 2, kBlock, to + lane * 4, stride);
         to += kBlock / 8 * stride;
         std::memcpy(to + lane * 2, &own, 2);

@@ -34,7 +34,7 @@ struct IntegerKernel {
   void (*run)(const Integers&, const Panel&, size_t pixel, size_t end);
 };
 
-// An entry's `run` is null where XNNPACK's kernel is as good.
+// Where `bits_4` has no `run`, `blocks` serves, with scales of 1.
 struct IntegerKernels {
   IntegerKernel bits_8, bits_4, blocks;
 };

@@ -63,7 +63,7 @@ void DynamicRangeDense() {
   const size_t block = Pick({0, 0, 32, 64}), rows = Pick({1, 2, 5, 7, 13, 400});
   const bool nibbles = block || Between(0, 1);
   const size_t channels = Pick({8, 9, 31, 48, 70});
-  const size_t depth = block ? block * Between(1, 3) : Pick({2, 8, 30, 40, 136});
+  const size_t depth = block ? block * Between(1, 3) : Pick({2, 8, 30, 32, 40, 96, 136});
   const auto bytes = Integers<int8_t>(channels * depth, nibbles ? -128 : -127, 127);
   const auto scales = Scales(block ? channels * depth / block : channels);
   const auto biases = Noise(channels + XNN_EXTRA_BYTES);
