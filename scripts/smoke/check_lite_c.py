@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import signal
 import struct
 import subprocess
 
@@ -74,7 +75,11 @@ def _label_image(job, tell, program):
         file.write("label\n" * 16)
     model = os.path.join(job["folder"], job["samples"][0]["file"])
     options = ["-m", model, "-i", "image.bmp", "-l", "labels.txt"]
-    said = subprocess.check_output([*job["launcher"], program, *options], stderr=subprocess.STDOUT)
-    if b" label" not in said:
-        raise RuntimeError("label_image named no label: " + said.decode(errors="replace"))
+    command = [*job["launcher"], program, *options]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    said = done.stdout.decode(errors="replace")
+    if done.returncode < 0:
+        raise RuntimeError("label_image died of " + signal.Signals(-done.returncode).name)
+    if done.returncode or " label" not in said:
+        raise RuntimeError("label_image named no label: " + said)
     tell("passed", "label_image labels a picture.")
