@@ -111,4 +111,4 @@ def test_on_a_lesser_cpu_the_import_names_what_it_lacks(pack, tfbuild, built, cp
         assert f" {cpu} --package lite --source debian --python 3.11" in log
         assert f"which {cpu} lacks" in done.json["reasons"][0]
     else:  # It gets as far as the interpreter, which this wheel only pretends to have.
-        assert "cannot import name 'Interpreter'" in done.json["reasons"][0]
+        assert "has no attribute 'Interpreter'" in done.json["reasons"][0]
