@@ -13,7 +13,7 @@ import pytest
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 from elftools.elf.elffile import ELFFile
-from results.built import HERE, STAND_IN, STOCK, each, output
+from results.built import HERE, RESULTS, STAND_IN, STOCK, each, output
 
 from tfbuild.base.home import Home
 from tfbuild.debian.root import debian_root
@@ -51,12 +51,12 @@ def assert_operators_agree(python_with, made_by):
     operators = made_by("make_operators.py")
     stock = run_models(python_with(*STOCK), operators)["logits"]
     # PyPI's answer to this one is 60% off.
-    stock["matmul-constant.dynamic-range"] = stock["matmul-constant.float"]
+    mended = stock | {"matmul-constant.dynamic-range": stock["matmul-constant.float"]}
 
-    def check(python, env=None):
+    def check(python, env=None, is_pypis=False):
         found = run_models(python, operators, env)["logits"]
         assert len(found) == len(stock) > 200
-        for name, rows in stock.items():
+        for name, rows in (stock if is_pypis else mended).items():
             share = 1e-5 if name.endswith((".float", ".float16", ".sparse")) else 0.02
             for mine, row in zip(found[name], rows, strict=True):
                 allowed = share * max(map(abs, row))
@@ -137,7 +137,7 @@ def test_an_arm_wheel_agrees_under_emulation(
     zipfile.ZipFile(result).extractall(tmp_path)
     python, env = floor.python(tmp_path)
     assert_agree(run_models(python, models, env)["logits"], stock)
-    assert_operators_agree(python, env)
+    assert_operators_agree(python, env, is_pypis=result.parent != RESULTS)  # As the stand-in's is.
 
 
 def by_pkg_config(top, gcc, env, folder):
