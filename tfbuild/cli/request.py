@@ -32,7 +32,9 @@ class _Options(msgspec.Struct):
 
 
 def request_from(context: typer.Context, profile: str, as_target: bool = False) -> Request:
-    given = msgspec.convert(context.params, _Options, dec_hook=lambda kind, path: kind(path))
+    # Typer may give None for a repeatable option that was left out.
+    values = {name: value for name, value in context.params.items() if value is not None}
+    given = msgspec.convert(values, _Options, dec_hook=lambda kind, path: kind(path))
     flex = tuple(Path(os.path.expanduser(model)) for model in given.flex)
     return Request(
         profile=load_profile(profile, given.settings),
