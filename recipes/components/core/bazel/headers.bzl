@@ -38,11 +38,12 @@ _ABSEIL = [
     "types:variant",
 ]
 
-def core_headers(messages):
+def core_headers(messages, but = []):
     """Declares `:headers` and `:abseil`, and the generated sources of the messages.
 
     Args:
       messages: The paths of the .proto files, without their extension.
+      but: Patterns of headers to leave out.
     """
     protos = [path + ".proto" for path in messages]
     native.genrule(
@@ -61,7 +62,7 @@ def core_headers(messages):
     )
     native.cc_library(
         name = "headers",
-        textual_hdrs = native.glob(["**/*.h", "third_party/eigen3/**"]) +
+        textual_hdrs = native.glob(["**/*.h", "third_party/eigen3/**"], exclude = but) +
                        [path + ".pb.h" for path in messages],
         deps = [
             "@core_eigen//:eigen",  # First, so that its headers are found before Lite's Eigen's.

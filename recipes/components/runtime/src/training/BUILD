@@ -1,4 +1,4 @@
-# Upstream's kernels include kernels.h, so core.BUILD compiles the sources with its own.
+# Upstream's kernels include kernels.h, so runtime.bzl compiles the sources with its own.
 filegroup(
     name = "sources",
     srcs = glob(["*.cc"]),

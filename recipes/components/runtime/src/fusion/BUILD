@@ -1,4 +1,4 @@
-# These need the core, so core.BUILD compiles the sources with its own.
+# These need the core, so runtime.bzl compiles the sources with its own.
 filegroup(
     name = "sources",
     srcs = glob(["*.cc"]),

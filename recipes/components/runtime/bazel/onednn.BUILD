@@ -1,4 +1,4 @@
-load("@//tfbuild_vendor/tensorflow-debian:precompiled.bzl", "compiled_with", "precompiled_header")
+load("@//tfbuild_vendor/runtime:precompiled.bzl", "compiled_with", "precompiled_header")
 
 package(default_visibility = ["//visibility:public"])
 

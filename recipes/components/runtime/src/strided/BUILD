@@ -1,4 +1,4 @@
-# Upstream's kernels include these headers, so core.BUILD compiles the sources with its own.
+# Upstream's kernels include these headers, so runtime.bzl compiles the sources with its own.
 exports_files(glob(["*.cc"]))
 
 cc_library(

@@ -1,0 +1,2 @@
+# runtime.bzl compiles these with its own sources.
+exports_files(glob(["*.cc"]))

@@ -1,2 +1,0 @@
-# core.BUILD compiles these with its own sources.
-exports_files(glob(["*.cc"]))
