@@ -1,8 +1,8 @@
-"""Rewrite Lite's patches from git commits, each with its header and three lines of context.
+"""Rewrite the recipes' patches from git commits, each with its header and three lines of context.
 
 A new FOLDER first gets a git repository for each patched source, with a commit for each patch. The
 subject is the patch's file name, and the body is its header. Change those commits as you like, list
-any new patch in component.toml, and run this again with the same FOLDER.
+any new patch in its component or recipe, and run this again with the same FOLDER.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from tfbuild.plan.recipes import Pin
 from tfbuild.sources.archive import unpack
 from tfbuild.sources.pinned import pinned_file
 
-RECIPE = recipes()["lite-debian"]
+RECIPE = recipes()["tensorflow-debian"]  # It has all but the patch for --flex.
 FOLDER = next(Path(row.folder) for row in RECIPE.components if row.name == "lite")
 # The user's own settings could change how a diff looks.
 GIT = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
@@ -29,7 +29,7 @@ def all_series() -> dict[str, tuple[Pin, list[Path]]]:
     """For each patched source, its archive and its patches in order."""
     assert RECIPE.tensorflow
     own = [Path(file) for row in RECIPE.patches for file in row.files]
-    series = {"tensorflow": (RECIPE.tensorflow, [one for one in own if FOLDER in one.parents])}
+    series = {"tensorflow": (RECIPE.tensorflow, own)}
     for row in RECIPE.dependencies:
         names = [label.partition("/lite:")[2] for label in row.patches if "/lite:" in label]
         if names:
@@ -57,7 +57,7 @@ def write_patches(tree: Path, patches: list[Path]) -> None:
     commits = git(tree, "log", "--reverse", "--format=%H %s").splitlines()[1:]
     subjects = [line.partition(" ")[2] for line in commits]
     if subjects != [patch.name for patch in patches]:
-        sys.exit(f"component.toml must list the commits of {tree}, in order: {subjects}")
+        sys.exit(f"{RECIPE.name} must list the commits of {tree}, in order: {subjects}")
     for line, patch in zip(commits, patches, strict=True):
         commit = line.partition(" ")[0]
         header = git(tree, "log", "-1", "--format=%b", commit).strip()

@@ -6,7 +6,7 @@ import re
 _OPTIONS = {
     "profile": ("profiles", r"native|wsl|x86-64|(?:avx|sse|rpi|arm)[\w-]*"),
     "target": ("profiles", r"(?:rpi|arm)[\w-]*"),
-    "package": ("package", r"tensorflow|lite-c|lite"),
+    "package": ("package", r"libtensorflow|tensorflow|lite-c|lite"),
     "tf": ("tf", r"VERSION|v?\d+(?:\.\w+)+"),
     "source": ("source", r"debian|\w+://\S*[\w/]"),
     "python": ("python", r"\d\.\d+"),

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Protocol
 
-from tfbuild.packages import lite, lite_c, tensorflow, tensorflow_assembled
+from tfbuild.packages import libtensorflow, lite, lite_c, tensorflow, tensorflow_assembled
 from tfbuild.plan.model import Plan
 from tfbuild.sources.source import Source
 
@@ -16,6 +16,7 @@ class Packer(Protocol):
 
 
 PACKERS: dict[str, Packer] = {
+    "libtensorflow": libtensorflow,
     "lite": lite,
     "lite_c": lite_c,
     "tensorflow": tensorflow,

@@ -74,7 +74,9 @@ class PinnedTools(Crosstool):
         )
 
     def _row(self, arch: Architecture) -> tables.PinnedCompiler:
-        return tables.pinned_compiler(arch.name, self.plan.recipe.pinned_family)
+        """A cross build's tools take the usual compiler, so only the target needs a sysroot."""
+        family = self.plan.recipe.pinned_family if arch == self.plan.arch else ""
+        return tables.pinned_compiler(arch.name, family)
 
 
 def _without_rpath(folder: Path) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Install a wheel and what it requires, with real pip, for a machine that may not be this one."""
 
-import tarfile
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -10,8 +9,8 @@ from tfbuild.base import assets
 from tfbuild.base.files import atomic, digest_of, lock_for
 from tfbuild.base.home import Home
 from tfbuild.base.programs import ProgramError
-from tfbuild.engines.tar_files import unpack_files
 from tfbuild.plan.platforms import platforms
+from tfbuild.sources.archive import unpack
 from tfbuild.toolchains.python import pip
 from tfbuild.verify.machine import Machine
 from tfbuild.verify.subject import Subject
@@ -24,8 +23,7 @@ _INSTALL = ("install", "--no-compile", "--only-binary=:all:")
 def install_subject(home: Home, machine: Machine, subject: Subject, folder: Path) -> None:
     """Raises ProgramError when pip refuses the wheel."""
     if subject.is_archive:
-        with tarfile.open(subject.path) as tar:
-            unpack_files(tar, folder)
+        unpack(subject.path, folder, subject.path.name)
         return
     options = ["--no-deps", "--no-index", f"--target={folder}"]
     options += [f"--platform={platform}" for platform in subject.platforms]

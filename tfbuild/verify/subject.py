@@ -94,7 +94,8 @@ def _requirement(text: str, path: Path) -> Requirement:
 def _read_archive(path: Path) -> Subject:
     binaries = []
     with tarfile.open(path) as tar:
-        members = {member.name.partition("/")[2]: member for member in tar}
+        # Such as lib/libtensorflow.so, with or without a top folder.
+        members = {"/".join(member.name.split("/")[-2:]): member for member in tar}
         known = (row for row in packages().values() if row.binaries and row.binaries[0] in members)
         if not (package := next(known, None)):
             raise InputError(
@@ -103,7 +104,8 @@ def _read_archive(path: Path) -> Subject:
             )
         for name, member in members.items():
             if name in package.binaries and (file := tar.extractfile(member)):
-                elf = Elf(io.BytesIO(file.read()), member.size)
+                content = file.read()
+                elf = Elf(io.BytesIO(content), len(content))
                 binaries.append(read_binary(elf, name, instructions=True, sample=False))
     asked = (name for b in binaries for names in b.symbol_versions.values() for name in names)
     numpy = [Requirement("numpy")]  # For the check, which calls the library from Python.

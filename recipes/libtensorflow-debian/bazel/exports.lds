@@ -1,0 +1,4 @@
+{
+  global: TF_*; TFE_*; dnnl_version;
+  local: *;
+};
