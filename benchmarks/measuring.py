@@ -55,16 +55,16 @@ def measure(*arguments: str | Path, env: dict[str, str] | None = None) -> Run:
         return Run(seconds, usage.ru_utime + usage.ru_stime, peak, own[0], output.read())
 
 
-def pip(*arguments: str) -> None:
+def pip(*arguments: str, python: str = sys.executable) -> None:
     quiet = ["--quiet", "--disable-pip-version-check"]
-    subprocess.run([sys.executable, "-m", "pip", *arguments, *quiet], check=True)
+    subprocess.run([python, "-m", "pip", *arguments, *quiet], check=True)
 
 
-def installed(*requirements: str | Path) -> dict[str, str]:
-    """The environment in which this Python finds those packages, until this program ends."""
+def installed(*requirements: str | Path, python: str = sys.executable) -> dict[str, str]:
+    """The environment in which that Python finds those packages, until this program ends."""
     folder = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, folder)
-    pip("install", "--no-compile", f"--target={folder}", *map(str, requirements))
+    pip("install", "--no-compile", f"--target={folder}", *map(str, requirements), python=python)
     return {"PYTHONPATH": folder}
 
 

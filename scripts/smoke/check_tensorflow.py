@@ -29,14 +29,38 @@ def check(job, tell):
     tell(
         "passed", "It trains with a short last batch, writes a TensorBoard graph and makes folders."
     )
+    if tf.executing_eagerly() and hasattr(tensorflow, "keras"):
+        tell("doing", "training with Keras")
+        _train_keras(tensorflow.keras)
+        tell("passed", "Keras trains a model.")
     if job["model"]:
         run_users_model(job, tell, tf.lite.Interpreter)
 
 
+def _examples(random):
+    digits = numpy.arange(EXAMPLES) % 10
+    return random.randn(10, 28, 28, 1)[digits] + 0.1 * random.randn(EXAMPLES, 28, 28, 1), digits
+
+
+def _require_learning(before, after):
+    if not after < before / 2:
+        raise ValueError("the loss went from {} to {}".format(before, after))
+
+
+def _train_keras(keras):
+    layers = keras.layers
+    stack = [layers.Conv2D(4, 3, activation="relu"), layers.MaxPool2D(), layers.Flatten()]
+    model = keras.Sequential([*stack, layers.Dense(10, activation="softmax")])
+    model.compile(keras.optimizers.Adam(0.01), "sparse_categorical_crossentropy")
+    pictures, digits = _examples(numpy.random.RandomState(0))
+    callbacks = [keras.callbacks.EarlyStopping("loss", patience=EPOCHS)]
+    done = model.fit(pictures, digits, BATCH, EPOCHS, verbose=0, callbacks=callbacks)
+    _require_learning(done.history["loss"][0], done.history["loss"][-1])
+
+
 def _train(tf):
     random = numpy.random.RandomState(0)
-    digits = numpy.arange(EXAMPLES) % 10
-    pictures = random.randn(10, 28, 28, 1)[digits] + 0.1 * random.randn(EXAMPLES, 28, 28, 1)
+    pictures, digits = _examples(random)
 
     def weights(*shape):
         return tf.Variable(0.05 * random.randn(*shape).astype("float32"))
@@ -57,5 +81,4 @@ def _train(tf):
             batch = slice(start, start + BATCH)
             session.run(step, {images: pictures[batch], labels: digits[batch]})
         after = session.run(loss, {images: pictures, labels: digits})
-    if not after < before / 2:
-        raise ValueError("the loss went from {} to {}".format(before, after))
+    _require_learning(before, after)

@@ -19,6 +19,7 @@ FULL = {"package": "tensorflow", "source": "debian"}
         ({"package": "lite", "source": "debian"}, "lite-debian"),
         ({"package": "lite-c", "source": "debian"}, "lite-debian"),
         ({"source": "debian"}, "tensorflow-debian"),
+        ({"package": "libtensorflow"}, "libtensorflow-debian"),
         ({}, "tensorflow-upstream"),
     ],
 )

@@ -12,7 +12,8 @@ from tfbuild.base.home import Home
 from tfbuild.engines.local import LocalEngine
 from tfbuild.hardware.host import this_host
 from tfbuild.lockfile.lock import read_lock
-from tfbuild.plan.platforms import platforms
+from tfbuild.plan.platforms import architecture, platforms
+from tfbuild.toolchains.python import obtain_python
 from tfbuild.verify.cpus import TrialCpu
 from tfbuild.verify.install import requirements_folder
 from tfbuild.verify.machine import obtain_machine
@@ -24,6 +25,7 @@ collect_ignore = [
     for name, pattern in (
         ("test_flex_wheels.py", "*.flex-*.whl"),
         ("test_full_wheels.py", "tensorflow-*.whl"),
+        ("test_libtensorflow.py", "libtensorflow-*.tar.gz"),
     )
     if not any(RESULTS.glob(pattern))
 ]
@@ -42,11 +44,14 @@ def result(request, tfbuild, official_wheel, server, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def python_with(tmp_path_factory):
+def python_with(tmp_path_factory, tools_home):
     @cache
-    def install(*requirements):
-        folder = tmp_path_factory.mktemp("venv")
-        output(sys.executable, "-m", "venv", folder)
+    def install(*requirements, version=None):
+        folder, python = tmp_path_factory.mktemp("venv"), sys.executable
+        if version:
+            tool = obtain_python(Home(tools_home.resolve()), version, architecture("x86_64"))
+            python = tool.folder / "bin/python"
+        output(python, "-m", "venv", folder)
         output(folder / "bin/pip", "install", "--quiet", "--no-compile", *requirements)
         return [folder / "bin/python"]
 
@@ -57,7 +62,7 @@ def python_with(tmp_path_factory):
 def made_by(python_with, tmp_path_factory):
     def make(script, *arguments, needs="tensorflow-cpu==2.14.1"):
         folder = tmp_path_factory.mktemp("models")
-        output(*python_with(needs), "-B", HERE / script, folder, *arguments)
+        output(*python_with(*needs.split()), "-B", HERE / script, folder, *arguments)
         return folder
 
     return make

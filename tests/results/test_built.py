@@ -2,10 +2,8 @@
 
 import io
 import json
-import os
 import re
 import sys
-import tarfile
 import zipfile
 from pathlib import Path
 
@@ -14,16 +12,7 @@ from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 from elftools.elf.elffile import ELFFile
 from results.built import HERE, RESULTS, STAND_IN, STOCK, each, output
-
-from tfbuild.base.home import Home
-from tfbuild.debian.root import debian_root
-from tfbuild.engines.local import LocalEngine
-from tfbuild.hardware.host import this_host
-from tfbuild.lockfile.lock import read_lock
-from tfbuild.plan.platforms import architecture, platforms
-from tfbuild.toolchains.cross import GCC, cross_compiler
-from tfbuild.verify.cpus import TrialCpu
-from tfbuild.verify.machine import obtain_machine
+from results.c_programs import Unpacked, by_cmake, by_pkg_config
 
 GLIBC = {"libc", "libm", "libdl", "libpthread", "librt"}
 # Of the largest logit. An int8 step is about a hundredth of it.
@@ -140,45 +129,14 @@ def test_an_arm_wheel_agrees_under_emulation(
     assert_operators_agree(python, env, is_pypis=result.parent != RESULTS)  # As the stand-in's is.
 
 
-def by_pkg_config(top, gcc, env, folder):
-    flags = output("pkg-config", "--cflags", "--libs", top / "lib/pkgconfig/tensorflowlite_c.pc")
-    output(*gcc, HERE / "infer.c", "-o", folder / "infer", *flags.split(), env=env)
-
-
-def by_cmake(top, gcc, env, folder):
-    (folder / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.13)\nproject(infer C)\n"
-        f"find_package(tensorflowlite_c REQUIRED)\nadd_executable(infer {HERE}/infer.c)\n"
-        "target_link_libraries(infer tensorflowlite_c::tensorflowlite_c)\n"
-    )
-    env = env | {"CC": " ".join(map(str, gcc))}
-    output("cmake", "-S", folder, "-B", folder, f"-DCMAKE_PREFIX_PATH={top}", env=env)
-    output("cmake", "--build", folder, env=env)
-
-
 @each("tensorflowlite_c-*.tar.gz")
 @pytest.mark.parametrize("link", [by_pkg_config, by_cmake])
 def test_a_c_program_links(result, link, models, stock, tools_home, tmp_path):
-    with tarfile.open(result) as tar:
-        tar.extractall(tmp_path)
-    (top,) = tmp_path.iterdir()
-    here, target = architecture("x86_64"), architecture(result.name[:-7].partition("-linux_")[2])
-    gcc, env, launcher = ["gcc"], dict(os.environ), []
-    if target != here:
-        home = Home(tools_home.resolve())
-        root = debian_root(home, cross_compiler(here, target))
-        gcc = [root / f"usr/bin/{target.triplet}-gcc-{GCC}", f"--sysroot={root}"]
-        env["LD_LIBRARY_PATH"] = f"{root}/usr/lib/{here.triplet}"
-        # The program is linked with Debian 12's glibc, whatever the library's floor is.
-        system = platforms().systems["debian12"]
-        machine = obtain_machine(home, this_host(home), target.name, system, None, emulated=True)
-        emulated = read_lock(Path(f"{result}.lock.json")).request.profile.emulate
-        launcher = machine.launcher(LocalEngine(home), TrialCpu(emulated))
-    link(top, gcc, env, tmp_path)
+    program = link(Unpacked(result, tmp_path, tools_home), "infer.c")
 
     def infer(name):
         files = (models / f"{name}.tflite", models / f"{name}.npy")
-        return [*map(float, output(*launcher, tmp_path / "infer", *files, env={}).split())]
+        return [*map(float, output(*program, *files, env={}).split())]
 
     resized = {"dynamic-shape"}
     assert_agree({name: [infer(name)] for name in TOLERANCES.keys() - resized}, stock, resized)

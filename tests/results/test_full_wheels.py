@@ -77,10 +77,14 @@ open("erf.tflite", "wb").write(converter.convert())
 """
 
 
+def python_of(wheel):
+    return "3." + re.search(r"-cp3(\d+)-", wheel.name)[1]
+
+
 @pytest.fixture
 def ours(result, python_with, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return python_with(result)
+    return python_with(result, version=python_of(result))
 
 
 def answer(*command):
@@ -132,6 +136,19 @@ def test_keras_trains_to_the_stock_wheels_losses(ours, python_with, monkeypatch,
         assert model["losses"][-1] < model["losses"][0]
         assert model["logged"] == pytest.approx(model["losses"]) and model["profiles"] == 1
         assert model["drift"] < 1e-5
+
+
+def test_it_suits_its_python_and_numpy(ours):
+    assert answer(*ours, "-B", HERE / "check_python.py")
+
+
+def test_a_real_program_hears_the_stock_wheels_notes(result, ours, python_with):
+    program = ("basic-pitch==0.4.0", "setuptools<81")  # Its resampy imports pkg_resources.
+    mine = python_with(result, *program, version=python_of(result))
+    stock = python_with("tensorflow==2.14.1", *program)
+    found, wanted = (answer(*python, "-B", HERE / "transcribe.py") for python in (mine, stock))
+    assert {60, 62, 64, 65, 67, 69, 71, 72} <= {pitch for _, _, pitch, _ in wanted}
+    assert found == [pytest.approx(note, abs=1e-5) for note in wanted]
 
 
 def test_our_own_loops_agree_with_numpy(ours):

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tfbuild.hardware.cpu import Cpu
 
 MAX_BYTES = 8 * 1024 * 1024  # /proc/cpuinfo takes about 3 KB a hardware thread.
+_BUILD_TITLES = {"tensorflow": "Wheel", "libtensorflow": "C library"}
 
 CpuinfoOption = Annotated[
     str | None,
@@ -40,10 +41,12 @@ def detect(
     from tfbuild.hardware.host import this_host
     from tfbuild.hardware.over_ssh import read_machine
     from tfbuild.plan import detect as detection
+    from tfbuild.plan.core_builds import full_wheel_pythons
     from tfbuild.plan.suggestion import Suggestion, suggest_build
 
     if ssh is None:
-        found = detection.detect(_cpu_in(cpuinfo))
+        pythons, own = full_wheel_pythons(), "{}.{}".format(*sys.version_info)
+        found = detection.detect(_cpu_in(cpuinfo), own if own in pythons else pythons[-1])
     elif cpuinfo is None:
         found = suggest_build(read_machine(ssh), this_host(Home.find()))
     else:
@@ -60,6 +63,8 @@ def detect(
         print(f"System    {found.system}{width}, glibc {found.glibc or 'none'}")
         print(f"Python    {found.python or 'none'}")
         print(f"Command   {found.command or 'none'}")
+    for package, command in found.builds.items():
+        print(f"{_BUILD_TITLES[package]:10}{command}")
 
 
 def _cpu_in(cpuinfo: str | None) -> "Cpu":

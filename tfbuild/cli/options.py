@@ -23,7 +23,9 @@ ProfileOption = Annotated[str, PROFILE]
 Package = Annotated[
     str | None,
     _text(
-        "--package", "NAME", "tensorflow, lite, lite-c or libtensorflow. Default: tensorflow, or lite for a Pi."
+        "--package",
+        "NAME",
+        "tensorflow, lite, lite-c or libtensorflow. Default: tensorflow, or lite for a Pi.",
     ),
 ]
 Tf = Annotated[str | None, _text("--tf", "REF", "An upstream version, branch or commit.")]

@@ -36,7 +36,10 @@ def lay_out(library: Library, plan: Plan, source: Source, collected: Path) -> Pa
         (collected / folder).rename(place(f"{library.share}/{folder}"))
     for header in _with_includes(library.headers, source):
         shutil.copyfile(source.locate(header), place(f"include/{header}"))
-    build_files = {"pkg-config": f"pkgconfig/{name}.pc", "cmake": f"cmake/{name}/{name}-config.cmake"}
+    build_files = {
+        "pkg-config": f"pkgconfig/{name}.pc",
+        "cmake": f"cmake/{name}/{name}-config.cmake",
+    }
     for template, path in build_files.items():
         text = render(f"c_archive/{template}.j2", plan=plan, name=name, title=library.title)
         place(f"lib/{path}").write_text(text)

@@ -25,11 +25,19 @@ class Module(msgspec.Struct, forbid_unknown_fields=True):
     compiled: bool = False
 
 
+class Edit(msgspec.Struct, forbid_unknown_fields=True):
+    why: str
+    files: list[str]
+    texts: dict[str, str]
+
+
 class Modules(msgspec.Struct, forbid_unknown_fields=True):
     """A recipe's modules.toml, which explains the keys."""
 
     dropped: list[str]
     left_out: dict[str, Module]
+    edits: list[Edit]
+    keras: dict[str, dict[str, str]]
 
 
 def pack(plan: Plan, source: Source, collected: Path, destination: Path) -> Path:
@@ -44,7 +52,10 @@ def pack(plan: Plan, source: Source, collected: Path, destination: Path) -> Path
         (contents / dist_info_of(plan) / "entry_points.txt").write_bytes(official.read(scripts))
     _lay_patched_files(source, contents)
     package = contents / "tensorflow"
-    _write_stubs(plan, package, [name for name in ours if name.endswith(".so")])
+    text = plan.recipe.file("modules.toml").read_text("utf-8")
+    modules = msgspec.convert(tomllib.loads(text), Modules)
+    _edit_generated_files(modules, package)
+    _write_stubs(plan, modules, package, [name for name in ours if name.endswith(".so")])
     (collected / "built" / _BUILT).rename(package / _LIBRARY)
     return write_wheel(plan, contents, destination)
 
@@ -65,10 +76,19 @@ def _lay_patched_files(source: Source, contents: Path) -> None:
                 place.unlink(missing_ok=True)
 
 
-def _write_stubs(plan: Plan, package: Path, binaries: list[str]) -> None:
+def _edit_generated_files(modules: Modules, package: Path) -> None:
+    for edit in modules.edits:
+        for file in (package / name for name in edit.files):
+            text = file.read_text("utf-8")
+            for old, new in edit.texts.items():
+                text = text.replace(old, new)
+            file.write_text(text, "utf-8")
+
+
+def _write_stubs(plan: Plan, modules: Modules, package: Path, binaries: list[str]) -> None:
     """A Python file in the place of each compiled module."""
-    text = plan.recipe.file("modules.toml").read_text("utf-8")
-    modules = msgspec.convert(tomllib.loads(text), Modules)
+    mends = render("tensorflow/_tfbuild_keras.py.j2", keras=modules.keras)
+    (package / "_tfbuild_keras.py").write_text(mends)
     loader = render("tensorflow/_tfbuild.py.j2", plan=plan, library=_LIBRARY)
     (package / "_tfbuild.py").write_text(loader)
     for binary in binaries:

@@ -8,6 +8,7 @@ import msgspec
 from tfbuild.hardware.cpu import Cpu, cpu_table, in_32_bits
 from tfbuild.hardware.dumps import read_dump
 from tfbuild.hardware.host import Host
+from tfbuild.plan.core_builds import core_builds
 from tfbuild.plan.profile import Profile
 from tfbuild.plan.profile_files import builtin_names, load_profile
 
@@ -17,6 +18,7 @@ class Detection(msgspec.Struct, frozen=True):
     features: tuple[str, ...]
     profile: str | None
     reason: str
+    builds: dict[str, str]  # By package: the command for what upstream lacks for this CPU.
 
 
 def cpu_of_host(host: Host) -> Cpu:
@@ -26,7 +28,7 @@ def cpu_of_host(host: Host) -> Cpu:
     return in_32_bits(cpu) if sys.maxsize < 2**32 else cpu
 
 
-def detect(cpu: Cpu, is_width_known: bool = False) -> Detection:
+def detect(cpu: Cpu, python: str | None = None, is_width_known: bool = False) -> Detection:
     """A dump alone does not show whether the system has 32 bits or 64."""
     profile: str | None
     if cpu.arch == "x86_64":
@@ -35,7 +37,8 @@ def detect(cpu: Cpu, is_width_known: bool = False) -> Detection:
         profile, reason = _arm(cpu, is_width_known)
     else:
         profile, reason = None, _unsupported(cpu.arch)
-    return Detection(cpu.arch, cpu.features, profile, f"{reason} {cpu.caveat}".strip())
+    builds = core_builds(profile, python) if profile else {}
+    return Detection(cpu.arch, cpu.features, profile, f"{reason} {cpu.caveat}".strip(), builds)
 
 
 def x86_ladder() -> list[Profile]:

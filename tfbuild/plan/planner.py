@@ -3,6 +3,7 @@
 import re
 
 import msgspec
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from tfbuild.base.errors import InputError
@@ -74,7 +75,7 @@ def make_plan(
         tensorflow=release.version,
         python=python,
         oldest_python=min(python, *release.python, key=Version),
-        numpy=release.numpy_range(python),
+        numpy=_numpy_range(release, situation),
         wheel_name=wheel_name,
         local_version=_local_version(profile) + (".flex" if operators else ""),
         flex=operators,
@@ -129,6 +130,15 @@ def _refuse_impossible(
         what = f"{situation.package} {release.version} from {origin}"
         error = python_refusal(situation.python, release, what, others)
         raise objections.with_caveat(error) if others or not recipe.source else error
+
+
+def _numpy_range(release: tables.Release, situation: Situation) -> str:
+    """From 2.4 on, PyPI's NumPy for x86-64 does not start without SSE4.2."""
+    usual = release.numpy_range(situation.python)
+    is_too_new = (
+        situation.arch == "x86_64" and not situation.sse4_2 and "2.4" in SpecifierSet(usual)
+    )
+    return f"{usual},<2.4" if is_too_new else usual
 
 
 def _flag_values(

@@ -112,5 +112,5 @@ def choose_recipe(package: str, source: str | None, ref: str | None) -> Recipe:
     for recipe in (*defaults, *(row for row in able if not row.source)):
         return recipe
     raise InputError(
-        f"No recipe builds {package} from this source.", "Leave out --tf and --source."
+        f"tfbuild builds {package} only from Debian's source.", "Leave out --tf and --source."
     )

@@ -20,7 +20,7 @@ class Suggestion(Detection, frozen=True):
 
 
 def suggest_build(other: OtherMachine, host: Host) -> Suggestion:
-    found = detect(other.cpu, is_width_known=other.bits is not None)
+    found = detect(other.cpu, other.python, is_width_known=other.bits is not None)
     command, remark = None, ""
     try:
         command = _command(found.profile, other, host) if found.profile else None
@@ -30,7 +30,8 @@ def suggest_build(other: OtherMachine, host: Host) -> Suggestion:
         remark = " It has no python3, so the command builds the C library."
     reason = found.reason + remark
     facts = (other.bits, other.system, other.glibc, other.python)
-    return Suggestion(found.arch, found.features, found.profile, reason, *facts, command)
+    builds = found.builds if command else {}  # They need the same glibc as Lite.
+    return Suggestion(found.arch, found.features, found.profile, reason, builds, *facts, command)
 
 
 def _command(name: str, other: OtherMachine, host: Host) -> str:

@@ -59,7 +59,7 @@ std::vector<float> ScoresIn(const Tensor& output) {
   const auto* first = static_cast<const float*>(TF_TensorData(output.get()));
   const std::vector<float> scores(first, first + TF_TensorElementCount(output.get()));
   if (std::any_of(scores.begin(), scores.end(), [](float score) { return std::isnan(score); })) {
-    throw Problem("The model answered NaN. Check --input_mean, and that --input_std is not 0.");
+    throw Problem("The model answered NaN. Check --input_mean and --input_std.");
   }
   return scores;
 }
@@ -87,6 +87,9 @@ void Label(bool has_other_words) {
   }
   const Preparation how{absl::GetFlag(FLAGS_input_height), absl::GetFlag(FLAGS_input_width),
                         Numbers(FLAGS_input_mean), Numbers(FLAGS_input_std)};
+  if (std::count(how.deviation.begin(), how.deviation.end(), 0)) {
+    throw Problem("--input_std divides each pixel, so it cannot be 0. Give 1 to leave them.");
+  }
   const std::vector<std::string> labels = ReadLabels(absl::GetFlag(FLAGS_labels));
   Session session(graph);
   const Ends ends = LoadModel(session, graph, absl::GetFlag(FLAGS_input_layer),
