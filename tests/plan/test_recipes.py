@@ -6,6 +6,7 @@ import pytest
 
 from tfbuild.base import assets
 from tfbuild.base.errors import InputError
+from tfbuild.base.home import Home
 from tfbuild.lockfile.own_files import recipe_hashes
 from tfbuild.plan.recipe_files import read_recipe
 
@@ -30,16 +31,19 @@ def test_source_and_package_choose_the_recipe(plan, options, recipe):
 @pytest.mark.parametrize(
     "options", [{"package": "lite"}, {"package": "lite", "custom_operators": ("FlexErf",)}, FULL]
 )
-def test_every_staged_file_is_locked(plan, options):
+def test_every_staged_file_is_locked(plan, options, tmp_path):
     made = plan(**options)
     recipes = assets.folder("recipes")
     staged = {f"recipes/{file.relative_to(recipes)}" for file in made.own_files.values()}
     assert "recipes/components/lite/src/layers/kernels.inc" in staged
-    assert staged | {"data/manylinux.toml", "steps/package.py"} <= recipe_hashes(made).keys()
+    assert (
+        staged | {"data/manylinux.toml", "steps/package.py"}
+        <= recipe_hashes(Home(tmp_path), made).keys()
+    )
 
 
-def test_one_package_does_not_depend_on_the_files_of_another(plan):
-    lite = " ".join(recipe_hashes(plan(package="lite")))
+def test_one_package_does_not_depend_on_the_files_of_another(plan, tmp_path):
+    lite = " ".join(recipe_hashes(Home(tmp_path), plan(package="lite")))
     assert not [word for word in ("tensorflow", "core", "flex", "lite_c") if word in lite]
 
 

@@ -121,7 +121,7 @@ def _summary(outcome: "Outcome", small: list[Path]) -> str:
     lines.append(f"{'Reused' if outcome.reused else 'Built'} {wheel}")
     files = [wheel, *small]
     there = outcome.plan.situation.cross
-    command = "pip install" if wheel.suffix == ".whl" else "tar -xf"
+    command = "pip install" if wheel.suffix == ".whl" else "tar --one-top-level -xf"
     if there:
         lines.append(f"Copy {'them' if small else 'it'} to the target, and there run:")
     paths = shlex.join(f"./{file.name}" if there else str(file) for file in files)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tfbuild.base import assets
 from tfbuild.base.files import digest_of, sha256_of
+from tfbuild.base.home import Home
 from tfbuild.plan.model import Plan
 
 # By their folders. A package's own files are named in its row.
@@ -21,9 +22,11 @@ _FOR_EVERY_RESULT = {
     "inspection": ("manylinux.py",),
     "data": ("cpu_bits.toml", "manylinux.toml"),
 }
+_RULES = sha256_of(Path(__file__))
+_hash_of_bytes = cache(sha256_of)
 
 
-def recipe_hashes(plan: Plan) -> dict[str, str]:
+def recipe_hashes(home: Home, plan: Plan) -> dict[str, str]:
     """Of the recipe's tables, the files that it lays in the tree, and the code that packs."""
     components = plan.recipe.components_for(plan.situation)
     tables = [file for row in components for file in sorted(Path(row.folder).glob("*.*"))]
@@ -32,16 +35,16 @@ def recipe_hashes(plan: Plan) -> dict[str, str]:
         for folder in patterns:
             found = (sorted(assets.folder(folder).glob(pattern)) for pattern in patterns[folder])
             files.setdefault(folder, []).extend(chain(*found))
-    return {
-        f"{folder}/{file.relative_to(assets.folder(folder))}": _remembered_hash(file)
+    named = {
+        f"{folder}/{file.relative_to(assets.folder(folder))}": file
         for folder in files
         for file in files[folder]
     }
-
-
-@cache
-def _remembered_hash(file: Path) -> str:
-    return hash_of_meaning(file)
+    # Parsing them would be a tenth of a repeated build, so it is done once for the same bytes.
+    subject = f"meanings {digest_of(list(named), [*map(_hash_of_bytes, named.values())], _RULES)}"
+    return home.recall(subject, dict[str, str]) or home.remember(
+        subject, {name: hash_of_meaning(file) for name, file in named.items()}
+    )
 
 
 def hash_of_meaning(file: Path) -> str:

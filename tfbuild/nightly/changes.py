@@ -19,14 +19,14 @@ from tfbuild.sources.freshness import branch_time
 from tfbuild.steps.build import Build
 
 
-def settings_of(cell: Cell) -> str:
+def settings_of(home: Home, cell: Cell) -> str:
     """All that decides a wheel, but for the source and the tools."""
     plan, request = cell.plan, cell.request
     given = (*request.patches, *request.tune, *request.must_run)
     files = [sha256_of(file) for file in (*plan.recipe.patch_files(plan.situation), *given)]
     profile = asked_of(request, plan).profile
     flags = (*locked_flags(plan), hidden_digest(plan))
-    own = recipe_hashes(plan)
+    own = recipe_hashes(home, plan)
     return digest_of(profile, flags, plan.toolchain, files, own, *cell.provided)
 
 
@@ -42,7 +42,7 @@ def forecast(home: Home, site: Site, cell: Cell, history: History) -> str | None
         return "it has no wheel yet"
     if not site.is_whole(good):
         return "its published wheel is damaged"
-    if good.wheel.settings != settings_of(cell):
+    if good.wheel.settings != settings_of(home, cell):
         return "its settings, its patches or tfbuild have changed"
     try:
         digest = peek(home, cell.plan.source, site.path)

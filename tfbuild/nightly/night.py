@@ -142,7 +142,7 @@ class Night:
 
     def _make(self, cell: Cell, run: Run) -> Made | None:
         """None when the site has this very wheel."""
-        settings = changes.settings_of(cell)
+        settings = changes.settings_of(self.home, cell)
         with prepared(
             self.home, run, cell.request, cell.plan, cell.engine, self.site.path
         ) as build:

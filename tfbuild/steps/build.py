@@ -101,7 +101,7 @@ class Build:
             engine=self.engine.name,
             toolchain=self.tools.compiler.identity,
             tools={name: tool.packages for name, tool in tools.items()},
-            recipe=recipe_hashes(plan),
+            recipe=recipe_hashes(self.home, plan),
             dev_number=plan.dev_number,
             serial=plan.serial,
             profile_data=sha256_of(self.counts) if self.counts else None,
