@@ -48,14 +48,13 @@ def test_it_is_laid_out_as_upstreams_is(result):
     assert links["lib/libtensorflow.so.2"] == "libtensorflow.so.2.14.1"
 
 
-def test_it_has_each_function_of_its_stable_headers(archive):
-    headers = (file for file in archive.top.glob("include/tensorflow/c/**/*.h"))
-    text = "".join(file.read_text() for file in headers if "experimental" not in file.name)
+def test_it_has_each_function_of_its_headers(archive):
+    text = "".join(file.read_text() for file in archive.top.glob("include/tensorflow/c/**/*.h"))
     declared = set(re.findall(r"^TF_CAPI_EXPORT[^;(]*\b(TFE?_\w+)\(", text, re.M))
     with (archive.top / "lib/libtensorflow.so").open("rb") as file:
         symbols = ELFFile(file).get_section_by_name(".dynsym").iter_symbols()
         defined = {symbol.name for symbol in symbols if symbol["st_shndx"] != "SHN_UNDEF"}
-    assert len(declared) > 250 and not declared - defined
+    assert len(declared) > 400 and not declared - defined
 
 
 @pytest.mark.parametrize("link", [by_pkg_config, by_cmake])

@@ -20,7 +20,6 @@ _LIBRARY = Library(
         "tensorflow/c/c_api_experimental.h",
         "tensorflow/c/eager/c_api.h",
         "tensorflow/c/eager/c_api_experimental.h",
-        "tensorflow/c/eager/dlpack.h",
         "tensorflow/c/tf_file_statistics.h",
     ),
     share="share/libtensorflow",

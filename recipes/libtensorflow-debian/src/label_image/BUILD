@@ -11,6 +11,7 @@ cc_binary(
         "@com_google_absl//absl/flags:flag",
         "@com_google_absl//absl/flags:parse",
         "@com_google_absl//absl/flags:usage",
+        "@tensorflow_core//:cold_messages",
         "@tensorflow_core//:messages",
     ],
 )
