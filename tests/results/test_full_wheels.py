@@ -14,6 +14,11 @@ STOCK = "tensorflow-cpu==2.14.1"
 PAGE = Path(__file__).parents[2] / "docs/reference/full-wheel.md"
 pytestmark = each("tensorflow-2.14.1+*.whl")
 
+# Of these, some or all kernels are oneDNN's.
+WITH_ONEDNN = (
+    "Mkl|Quantized(Conv2D|MatMulWith|Depthwise|ConcatV2|MaxPool|AvgPool)|Requantiz.*PerChannel|"
+    "^_Fused(Conv|MatMul|BatchNormEx|Depthwise|Quantized)|L2Loss"
+)
 OPERATORS = """
 import json
 from tensorflow.python.framework import kernels
@@ -118,7 +123,7 @@ def test_the_docs_list_each_operator_that_it_lacks_and_no_type_is_missing(
     result, ours, python_with
 ):
     has, stock = (answer(*python, "-c", OPERATORS) for python in (ours, python_with(STOCK)))
-    others = "Xla|TPU|DTensor" if ".mkl" in result.name else "Xla|TPU|DTensor|Mkl"
+    others = "Xla|TPU|DTensor" + ("" if ".mkl" in result.name else f"|{WITH_ONEDNN}")
     usual = {name for name in stock if not re.search(others, name)}
     listed = PAGE.read_text().partition("## Operators")[2]
     assert usual - has.keys() == set(re.findall(r"`(_?[A-Z]\w+)`", listed))
@@ -148,7 +153,9 @@ def test_a_real_program_hears_the_stock_wheels_notes(result, ours, python_with):
     stock = python_with("tensorflow==2.14.1", *program)
     found, wanted = (answer(*python, "-B", HERE / "transcribe.py") for python in (mine, stock))
     assert {60, 62, 64, 65, 67, 69, 71, 72} <= {pitch for _, _, pitch, _ in wanted}
-    assert found == [pytest.approx(note, abs=1e-5) for note in wanted]
+    assert [note[:3] for note in found] == [note[:3] for note in wanted]
+    # With oneDNN on and off, the stock wheel's own loudness differs by 4.6e-5.
+    assert [note[3] for note in found] == pytest.approx([note[3] for note in wanted], abs=5e-5)
 
 
 def test_our_own_loops_agree_with_numpy(ours):
