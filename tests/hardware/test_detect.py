@@ -271,5 +271,5 @@ def test_the_command_reads_utf16_from_standard_input(tmp_path):
         env={**os.environ, "TFBUILD_HOME": str(tmp_path)},
     )
     document = json.loads(output)
-    assert document.keys() == {"arch", "features", "profile", "reason"}
+    assert document.keys() == {"arch", "features", "profile", "reason", "builds"}
     assert (document["arch"], document["profile"]) == ("x86_64", "sse4")

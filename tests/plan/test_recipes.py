@@ -69,7 +69,7 @@ def test_the_profile_decides_onednn_instructions_and_abi(plan):
     [
         (["cuda=true"], {}, "cuda=false"),
         (["compiler=gcc"], {}, "compiler=pinned"),
-        ([], {"python": "3.13"}, "--python 3.11"),
+        ([], {"python": "3.14"}, "--python 3.13"),
     ],
 )
 def test_what_the_full_wheel_refuses(plan, settings, options, remedy):

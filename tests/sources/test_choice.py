@@ -49,7 +49,7 @@ def test_a_time_out_is_no_reason_to_change(choose, monkeypatch):
         assert choose(f"http://127.0.0.1:{silent.getsockname()[1]}") is None
 
 
-@pytest.mark.parametrize("options", [{"tf": "2.22"}, {"python": "3.13"}])
+@pytest.mark.parametrize("options", [{"tf": "2.22"}, {"python": "3.14"}])
 def test_a_request_that_debians_cannot_serve_stays(choose, options):
     with closed_port() as down:
         assert choose(down) == "debian" and choose(down, **options) is None
