@@ -26,7 +26,7 @@ def test_a_plan_warns_of_what_the_status_table_calls_never_compiled(generator, p
     table = generator["refreshed"]("<!-- generated: status -->\n<!-- end -->")
     assert plan("avx2-mkl", source="debian").unproven == ()
     for made in (
-        plan("sse4", source="debian"),
+        plan("x86-64", source="debian"),
         plan("avx2-mkl", source="debian", python="3.10"),
         plan("rpi5", package="lite-c"),
         plan("avx2", "compiler=clang", package="lite"),

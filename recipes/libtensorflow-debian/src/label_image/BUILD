@@ -6,7 +6,12 @@ cc_binary(
     srcs = glob(["*.cc", "*.h"]),
     additional_linker_inputs = [LIBRARY],
     copts = ["-O1"],
-    linkopts = ["$(location %s)" % LIBRARY, "-Wl,-rpath,$$ORIGIN/../lib", "-Wl,--strip-all"],
+    linkopts = [
+        "$(location %s)" % LIBRARY,
+        "-Wl,-rpath,$$ORIGIN/../lib",
+        "-Wl,--strip-all",
+        "-no-pie",  # Started by name, glibc 2.17's loader runs a PIE's constructors twice.
+    ],
     deps = [
         "@com_google_absl//absl/flags:flag",
         "@com_google_absl//absl/flags:parse",
