@@ -55,7 +55,7 @@ def conda_requests() -> Iterator[tuple[str, list[str]]]:
                 )
         for target in targets_of(arch):
             yield arch.conda, list(tables.pinned_compilers()[target.name].conda)
-        yield from ((arch.conda, python_specs(python)) for python in KNOWN.pythons)
+        yield from ((arch.conda, python_specs(python)) for python in KNOWN.pythons_for(arch.name))
         yield from ((arch.conda, sysroot_specs(system, arch)) for system in sysroots.values())
 
 

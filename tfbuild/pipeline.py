@@ -83,7 +83,7 @@ def prepared(
 def finish(build: Build, run: Run, request: Request) -> Outcome:
     """Build the result or reuse it, verify it, and tune it if asked. It stays in the cache."""
     asked = asked_of(request, build.plan)
-    verifier = Verifier(build.home, build.host, build.plan.profile, build.engine, build.progress)
+    verifier = Verifier.of(build.home, build.host, build.plan, build.engine, build.progress)
     made: list[Result] = []
 
     def obtain(variant: Build) -> Result:

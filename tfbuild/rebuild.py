@@ -82,6 +82,7 @@ def request_of(lock: Lock, path: Path, source: str | None) -> Request:
         image=lock.request.image,
         custom_operators=tuple(flex.PREFIX + name for name in inputs.flex),
         may_pin=False,  # The lock of a pinned build says so in its profile.
+        may_be_abi3=lock.is_abi3,
     )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.version import Version
 
 from tfbuild.base import assets
 from tfbuild.base.errors import InputError, MachineError
@@ -16,8 +17,9 @@ from tfbuild.base.programs import ProgramError
 from tfbuild.hardware.host import Host
 from tfbuild.inspection import inspect_wheel
 from tfbuild.inspection.archive import open_wheel
+from tfbuild.inspection.report import Inspection
 from tfbuild.plan.conditions import in_range
-from tfbuild.plan.platforms import architecture
+from tfbuild.plan.platforms import architecture, platforms
 from tfbuild.toolchains.python import obtain_python, pip
 
 _OTHER_PYTHONS = ("3.11", "3.13")
@@ -83,8 +85,17 @@ def describe_wheel(host: Host, wheel: Path) -> Side:
     since = table().numpy_2_from.get(modules[0])
     numpy = "numpy>=2" if since and in_range(found.version, f">={since}") else "numpy<2"
     folder = f"bench-{digest_of(sha256_of(wheel), wheel.name, numpy)[:12]}"
-    title, python = f"{found.name} {found.version}", found.python or host.python
+    title, python = f"{found.name} {found.version}", _python_for_timing(found, host)
     return Side(title, modules[0], found.mkl, python, wheel.name, folder, numpy)
+
+
+def _python_for_timing(found: Inspection, host: Host) -> str:
+    """An abi3 wheel gets the usual Python, for which its peers have wheels too."""
+    if not (found.python and found.is_abi3):
+        return found.python or host.python
+    known = platforms()
+    usual = known.systems[known.usual].python if architecture(host.arch).conda else host.python
+    return max(found.python, usual, key=Version)
 
 
 def of_wheel(home: Home, host: Host, wheel: Path) -> Side:

@@ -53,7 +53,7 @@ def nightly(
     from tfbuild.base.units import parse_duration
     from tfbuild.nightly.budget import Budget
     from tfbuild.nightly.cells import read_cells, shard_of
-    from tfbuild.nightly.night import Night
+    from tfbuild.nightly.night import Night, for_each_python
     from tfbuild.nightly.site import Site
     from tfbuild.runs.terminal import survive_hangup
     from tfbuild.steps.preflight import check_out
@@ -88,6 +88,7 @@ def nightly(
     else:
         survive_hangup()
         reports = night.build(cells)
+    reports = for_each_python(cells, reports)
     page = None if dry_run else out / "index.html"
     if as_json:
         print_json({"builds": reports, "page": page, "deletions": deletions})

@@ -74,7 +74,7 @@ RemoteExecutor = Annotated[
         "--remote-executor",
         metavar="URL",
         envvar="TFBUILD_REMOTE_EXECUTOR",
-        help="A Bazel executor, whose workers have the same compiler.",
+        help="A Bazel executor, whose workers do the compiling.",
     ),
 ]
 Out = Annotated[Path, Option("--out", metavar="DIR", help="Where the result goes.")]

@@ -70,7 +70,7 @@ def _describe(made: "Plan") -> str:
         "Package": [
             f"{made.package.name}: {made.wheel_name} {made.tensorflow}+{made.local_version}"
         ],
-        "For": [f"{made.profile.arch}, os {made.profile.os}, Python {made.python}"],
+        "For": [f"{made.profile.arch}, os {made.profile.os}, Python {made.pythons}"],
         "Source": [f"{made.source} {made.source.ref}".strip()],
         "Recipe": [made.recipe.name],
         "Flex": list(made.flex),

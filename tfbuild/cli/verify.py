@@ -28,6 +28,10 @@ def verify(
             "--against", metavar="PEER", help="Compare answers with a wheel, or a requirement."
         ),
     ] = None,
+    pythons: Annotated[
+        list[str] | None,
+        typer.Option("--python", metavar="X.Y", help="Run it on this Python. Repeatable."),
+    ] = None,
     shapes: options.Shapes = None,
     arrays: options.Arrays = None,
     settings: options.Settings = None,
@@ -38,13 +42,15 @@ def verify(
     from tfbuild.inspection.feeds import Feed, feeds_for
     from tfbuild.plan.model_needs import needs_of
     from tfbuild.plan.profile_files import load_profile
+    from tfbuild.plan.pythons import python_version
     from tfbuild.verify.command import verify_wheel
     from tfbuild.verify.job import UsersModel
 
     needs = {model: needs_of(model, "--model") for model in models or ()}
     feeds = feeds_for(list(needs), shapes or (), arrays)
     users = [UsersModel(model, feeds.get(model, Feed())) for model in needs]
-    verdict = verify_wheel(wheel, load_profile(profile, settings or ()), users, against, engine)
+    target, versions = load_profile(profile, settings or ()), map(python_version, pythons or ())
+    verdict = verify_wheel(wheel, target, users, against, [*dict.fromkeys(versions)], engine)
     said = " ".join(verdict.reasons)
     for model in needs if _LACKS_OPERATOR.search(said) else ():  # Lite names only the first.
         if lacking := [f"{one.name} {one.version}" for one in needs[model] if one.lacking]:

@@ -133,6 +133,9 @@ class Engine(ABC):
     def remove(self, *paths: PurePosixPath) -> None:
         self.run(Command(["rm", "-rf", "--", *paths]), lambda chunk: None)
 
+    def link(self, link: PurePosixPath, destination: PurePosixPath) -> None:
+        self.run(Command(["ln", "-sfT", destination, link]), lambda chunk: None)
+
     def stamp(self, file: PurePosixPath, text: str) -> None:
         """Mark a copy as whole, once it would outlast a power cut."""
         self.run(Command(["sync", "-f", self.root]), lambda chunk: None)

@@ -32,7 +32,7 @@ def describe(wheel: Inspection) -> str:
 
 def _facts(wheel: Inspection) -> Iterator[tuple[str, str]]:
     yield "Tags", ", ".join(wheel.tags) or "none"
-    yield "Python", wheel.python or "any"
+    yield "Python", f"{wheel.python} and later" if wheel.is_abi3 else wheel.python or "any"
     yield "Architecture", wheel.arch or "none: it holds no Linux binary"
     if not wheel.binaries:
         return

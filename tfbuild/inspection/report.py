@@ -55,3 +55,7 @@ class Inspection(Struct, frozen=True, kw_only=True):
     requires_python: str | None
     requires_dist: list[str]
     binaries: list[Binary]
+
+    @property
+    def is_abi3(self) -> bool:
+        return any("-abi3-" in tag for tag in self.tags)

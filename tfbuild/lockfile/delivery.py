@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from packaging.version import Version
+
 from tfbuild.base.errors import InputError, writing_to
 from tfbuild.base.files import atomic, digest_of, lock_for, sha256_of
 from tfbuild.base.home import Home
@@ -75,17 +77,19 @@ class Outbox:
 
     def _earlier(self, new: Result) -> Iterator[Result]:
         """The results of the same request that are still as their locks describe them."""
-        request = _request_of(read_lock(new.lock))
+        newer = read_lock(new.lock)
         start = glob.escape(new.wheel.name.partition("+")[0])
         for file in sorted(set(self.folder.glob(f"{start}+*{LOCK_SUFFIX}")) - {new.lock}):
             with suppress(InputError):
                 lock = read_lock(file)
                 old = Result(self.folder / lock.wheel, lock.sha256)
-                is_same = old.lock == file and _request_of(lock) == request
+                is_same = old.lock == file and _replaces(newer, lock)
                 if is_same and old.wheel.is_file() and sha256_of(old.wheel) == old.sha256:
                     yield old
 
 
-def _request_of(lock: Lock) -> tuple[str, ...]:
-    inputs = lock.inputs
-    return inputs.package, inputs.local_version, inputs.python, inputs.arch
+def _replaces(new: Lock, old: Lock) -> bool:
+    """An abi3 wheel also takes the place of those that were for one of its Pythons."""
+    kinds = {(one.package, one.local_version, one.arch) for one in (new.inputs, old.inputs)}
+    is_served = new.is_abi3 and Version(old.inputs.python) >= Version(new.inputs.python)
+    return len(kinds) == 1 and (is_served or old.inputs.python == new.inputs.python)

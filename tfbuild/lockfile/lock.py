@@ -84,6 +84,10 @@ class Lock(msgspec.Struct, kw_only=True):
     downloads: Hashes  # What Bazel fetched. The source pins these, so they are not inputs.
     files: Hashes
 
+    @property
+    def is_abi3(self) -> bool:
+        return "-abi3-" in self.wheel
+
 
 def locked_flags(plan: Plan) -> tuple[str, ...]:
     return tuple(map(redacted, plan.bazel.flags))

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from tfbuild.base.errors import InputError, suggest
 from tfbuild.base.home import Home
 from tfbuild.base.redaction import redacted
@@ -37,28 +39,42 @@ class Cell:
     request: Request
     plan: Plan
     engine: str
-    out: Path | None  # A further place for the wheel.
+    outs: tuple[Path, ...]  # Further places for the wheel.
     provided: tuple[Provided, ...]
+
+    @property
+    def pythons(self) -> tuple[str, ...]:
+        """As the matrix asks for them."""
+        return self.plan.python, *self.request.more_pythons
+
+    @property
+    def shared_by(self) -> list[str]:
+        """The Pythons on which an abi3 wheel must be proven."""
+        return sorted(self.plan.verified_on) if self.plan.abi3 else []
 
 
 def read_cells(home: Home, path: Path, defaults: dict[str, str]) -> list[Cell]:
     """`defaults` are the command's own options, for entries that lack those keys."""
     given = {key: [value] for key, value in defaults.items()}
-    cells: list[Cell] = []
+    cells: dict[Label, Cell] = {}
     clashes = _Clashes()
     mistakes: list[InputError] = []
     for entry in read_matrix(path):
         try:
             for build in entry.builds():
                 cell = _checked(home, entry, given | build)
-                clashes.refuse_or_add(cell)
-                cells.append(cell)
+                first = cells.get(cell.label)
+                if first and _can_share(first, cell):
+                    cell = _shared(home, first, cell)
+                else:
+                    clashes.refuse_or_add(cell)
+                cells[cell.label] = cell
         except InputError as mistake:
             mistakes.append(mistake)
     if mistakes:
         *earlier, last = mistakes
         raise InputError("\n\n".join([*map(str, earlier), last.cause]), last.remedy)
-    return cells
+    return list(cells.values())
 
 
 def shard_of(cells: list[Cell], text: str) -> list[Cell]:
@@ -70,6 +86,30 @@ def shard_of(cells: list[Cell], text: str) -> list[Cell]:
     together = sorted(cells, key=lambda cell: (cell.label.row, cell.label.python))
     ours = {one.label for place, one in enumerate(together) if place * count // len(cells) == index}
     return [cell for cell in cells if cell.label in ours]
+
+
+def _can_share(first: Cell, other: Cell) -> bool:
+    """Whether they are one abi3 wheel, asked for with two Pythons."""
+
+    def deciding(cell: Cell) -> tuple[object, ...]:
+        plan, request = cell.plan, cell.request
+        profile = replace(request.profile, jobs=None, cpus=None, memory=None)
+        return profile, plan.source, plan.toolchain, plan.flex, request.patches, request.tune
+
+    return other.plan.python not in first.pythons and deciding(first) == deciding(other)
+
+
+def _shared(home: Home, first: Cell, other: Cell) -> Cell:
+    """It is built as the first says, and then gets all that either asks of it."""
+    request = replace(
+        first.request,
+        more_pythons=(*first.request.more_pythons, other.plan.python),
+        models=tuple(dict.fromkeys((*first.request.models, *other.request.must_run))),
+    )
+    plan = plan_early(home, request)
+    outs = tuple(dict.fromkeys((*first.outs, *other.outs)))
+    provided = tuple(dict.fromkeys((*first.provided, *other.provided)))
+    return Cell(first.entry, first.label, request, plan, first.engine, outs, provided)
 
 
 def _checked(home: Home, entry: Entry, values: Values) -> Cell:
@@ -137,10 +177,10 @@ def _cell(home: Home, entry: Entry, values: Values) -> Cell:
         package=plan.package.name,
         name=f"{plan.wheel_name}+{plan.local_version}",
         source=source or plan.source.ref or plan.source.kind,
-        python=plan.python,
+        python=plan.pythons,
     )
     provided = parse_provided(values.get("provides", ()), plan)
-    return Cell(entry, label, request, plan, engine, out, provided)
+    return Cell(entry, label, request, plan, engine, (out,) if out else (), provided)
 
 
 def _number(text: str, shape: str) -> float:
@@ -153,15 +193,17 @@ def _number(text: str, shape: str) -> float:
 class _Clashes:
     """Finds builds that one index could not serve together."""
 
-    _by_file: dict[object, Cell] = field(default_factory=dict)
+    _by_stem: dict[object, list[Cell]] = field(default_factory=dict)
     _by_index: dict[str, Cell] = field(default_factory=dict)
 
     def refuse_or_add(self, cell: Cell) -> None:
         label, version = cell.label, _settled_version(cell.plan)
-        for file in (label, *([(label.file_stem, version)] if version else [])):
-            if (other := self._by_file.setdefault(file, cell)) is not cell:
+        for other in self._by_stem.setdefault(label.file_stem, []):
+            is_alike = version and version == _settled_version(other.plan)
+            if other.label == label or (is_alike and label.is_rival_of(other.label)):
                 cause = f"{label} would have the same file name as in entry {other.entry.number}."
                 raise cell.entry.mistake("profiles", cause, RENAME)
+        self._by_stem[label.file_stem].append(cell)
         other = self._by_index.setdefault(label.profile, cell)
         if _machine(other) != _machine(cell):
             where = f"entry {other.entry.number}"

@@ -27,12 +27,13 @@ def settings_of(home: Home, cell: Cell) -> str:
     profile = asked_of(request, plan).profile
     flags = (*locked_flags(plan), hidden_digest(plan))
     own = recipe_hashes(home, plan)
-    return digest_of(profile, flags, plan.toolchain, files, own, *cell.provided)
+    return digest_of(profile, flags, plan.toolchain, files, own, *cell.provided, *cell.shared_by)
 
 
 def inputs_digest(cell: Cell, build: Build) -> str:
     models = (*cell.request.tune, *cell.request.must_run)  # A new one must be verified on.
-    return digest_of(build.inputs(), sorted(map(sha256_of, models)), *cell.provided)
+    hashes = sorted(map(sha256_of, models))
+    return digest_of(build.inputs(), hashes, *cell.provided, *cell.shared_by)
 
 
 def forecast(home: Home, site: Site, cell: Cell, history: History) -> str | None:

@@ -20,14 +20,20 @@ class Offer:
 
 def offers(labels: Collection[Label], histories: dict[Label, History]) -> list[Offer]:
     """Oldest first. `labels` are those of the matrix."""
-    rivals: dict[tuple[str, ...], _Wheels] = defaultdict(list)
+    projects: dict[tuple[str, str], dict[str, _Wheels]] = defaultdict(lambda: defaultdict(list))
     for label, history in histories.items():
         for record in history.built:
             if record.wheel and record.wheel.metadata_sha256:
-                place = label.profile, record.wheel.project, label.python
-                rivals[place].append((record, record.wheel))
+                by_python = projects[label.profile, record.wheel.project]
+                by_python[label.python].append((record, record.wheel))
     goods = {label: history.good for label, history in histories.items()}
-    found = [offer for wheels in rivals.values() for offer in _among(wheels, labels, goods)]
+    found: list[Offer] = []
+    for by_python in projects.values():
+        for wheels in by_python.values():
+            label = wheels[0][0].label
+            others = (record.label for each in by_python.values() for record, _ in each)
+            is_served = any(other in labels and other.shares_a_python(label) for other in others)
+            found += _among(wheels, labels, goods, is_served)
     return sorted([*found, *_forwarders(found, goods)], key=lambda offer: offer.record.started)
 
 
@@ -52,9 +58,12 @@ def _forwarders(real: list[Offer], goods: dict[Label, Record | None]) -> Iterato
 
 
 def _among(
-    wheels: _Wheels, labels: Collection[Label], goods: dict[Label, Record | None]
+    wheels: _Wheels, labels: Collection[Label], goods: dict[Label, Record | None], is_served: bool
 ) -> Iterator[Offer]:
-    """Of one project for one Python, between which an installer chooses by version alone."""
+    """Of one project for one Python, between which an installer chooses by version alone.
+
+    `is_served` says that a build of the matrix has a wheel for that Python.
+    """
     best = {record.label: wheel for record, wheel in wheels if record is goods[record.label]}
     current = {label: wheel for label, wheel in best.items() if label in labels}
 
@@ -66,7 +75,7 @@ def _among(
     by_version = {wheel.version: (record, wheel) for record, wheel in sorted(wheels, key=claim)}
     for record, wheel in by_version.values():
         leader = best.get(record.label, wheel)
-        is_retired = bool(current) and record.label not in current
+        is_retired = is_served and record.label not in current
         yield Offer(record, wheel, is_retired or _may_win(wheel.version, leader.version))
 
 

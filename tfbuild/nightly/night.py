@@ -130,15 +130,19 @@ class Night:
         history = self.site.known[cell.label]
         report = self._report(cell, history, record.status, record.error)
         report.run, report.seconds = run.name if run else None, record.seconds
-        if cell.out and report.wheel and history.good:
+        if report.wheel and history.good:
             try:
-                outbox = Outbox(self.home, cell.out, lambda text: print(text, file=sys.stderr))
-                delivered = outbox.deliver(publish.result_of(self.site, history.good))
-                for provided in cell.provided:
-                    write_provided(provided, cell.plan, delivered.version, outbox)
+                self._deliver(cell, history.good)
             except MachineError as full:  # The site has the wheel, and the next night tries again.
                 report.status, report.wheel, report.reason = "failed", None, _told(str(full))
         return report
+
+    def _deliver(self, cell: Cell, good: Record) -> None:
+        for out in cell.outs:
+            outbox = Outbox(self.home, out, lambda text: print(text, file=sys.stderr))
+            delivered = outbox.deliver(publish.result_of(self.site, good))
+            for provided in cell.provided:
+                write_provided(provided, cell.plan, delivered.version, outbox)
 
     def _make(self, cell: Cell, run: Run) -> Made | None:
         """None when the site has this very wheel."""
@@ -158,7 +162,7 @@ class Night:
             _refuse_rival(version_of(build.plan), rivals)
             self.site.catch_up()
             outcome = finish(build, run, cell.request)
-        _refuse_unproven(outcome.verdict, self.site.known[label].good)
+        _refuse_unproven(outcome.verdict, self.site.replaced_by(label))
         run.journal.wheel, run.journal.sha256 = str(outcome.result.wheel), outcome.result.sha256
         source = build.source.digest
         described = publish.describe(outcome, inputs=inputs, settings=settings, source=source)
@@ -168,7 +172,7 @@ class Night:
         """Try an unproven wheel again, since the machine may have got what it lacked."""
         assert good.wheel
         result = publish.result_of(self.site, good)
-        verifier = Verifier(self.home, build.host, build.plan.profile, build.engine, build.progress)
+        verifier = Verifier.of(self.home, build.host, build.plan, build.engine, build.progress)
         found = verifier.verify_build(result.wheel, result.sha256, cell.request.must_run)
         if found.verdict == "fails":
             raise _RefutedError(result.sha256, found.reasons)
@@ -222,6 +226,16 @@ class Night:
         return report
 
 
+def for_each_python(cells: list[Cell], reports: list[Report]) -> list[Report]:
+    """As the matrix lists them. Pythons that share a wheel have the same report."""
+    pairs = zip(cells, reports, strict=True)
+    return [
+        msgspec.structs.replace(report, python=python)
+        for cell, report in pairs
+        for python in cell.pythons
+    ]
+
+
 def _made(cell: Cell, build: Build, result: Result, described: Published) -> Made:
     forwarders = [make_forwarder(one, build.plan, result.version) for one in cell.provided]
     return Made(result, described, forwarders)
@@ -233,8 +247,8 @@ def _told(error: str | None) -> str:
     return error
 
 
-def _refuse_unproven(verdict: Verdict, current: Record | None) -> None:
-    if verdict.verdict != "runs" and current and current.wheel and current.wheel.is_proven:
+def _refuse_unproven(verdict: Verdict, current: list[Record]) -> None:
+    if verdict.verdict != "runs" and any(one.wheel and one.wheel.is_proven for one in current):
         raise MachineError(
             f"The new wheel is unproven, so the proven one stays. {' '.join(verdict.reasons)}",
             "It is in the cache, and the next night verifies it again.",

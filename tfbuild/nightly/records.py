@@ -1,5 +1,6 @@
 """What a site knows of each attempt. Its pages are made from these alone, so sites can merge."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -24,19 +25,32 @@ class Label(msgspec.Struct, frozen=True, kw_only=True, order=True):
     package: str
     name: str  # With the local version.
     source: str
-    python: str
+    python: str  # Such as 3.9, or 3.10+ for a wheel that serves each from that one on.
 
     @property
     def row(self) -> tuple[str, str, str, str]:
         return self.profile, self.package, self.name, self.source
 
     @property
-    def file_stem(self) -> tuple[str, str, str]:
-        """Places that share this have files of one name, if their sources have one version."""
-        return self.profile, self.name, self.python
+    def file_stem(self) -> tuple[str, str]:
+        return self.profile, self.name
+
+    def shares_a_python(self, other: "Label") -> bool:
+        if self.python == other.python:
+            return True
+        older, _ = sorted((self.python, other.python), key=_oldest_first)
+        return older.endswith("+")
+
+    def is_rival_of(self, other: "Label") -> bool:
+        """Whether an installer could tell their wheels apart only by their sources' versions."""
+        return self != other and self.file_stem == other.file_stem and self.shares_a_python(other)
 
     def __str__(self) -> str:
         return f"{self.profile} {self.package} for Python {self.python} from {self.source}"
+
+
+def _oldest_first(python: str) -> tuple[list[int], bool]:
+    return [int(number) for number in re.findall(r"\d+", python)], not python.endswith("+")
 
 
 class Published(msgspec.Struct, frozen=True, kw_only=True):

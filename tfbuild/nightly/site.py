@@ -55,8 +55,14 @@ class Site:
 
     def rivals_of(self, label: Label) -> list[Record]:
         """The latest wheels from other sources, which pip tells from this one's only by version."""
-        others = (self.known[other].good for other in self._by_file_stem[label.file_stem] - {label})
-        return [record for record in others if record]
+        others = filter(label.is_rival_of, self._by_file_stem[label.file_stem])
+        return [record for other in others if (record := self.known[other].good)]
+
+    def replaced_by(self, label: Label) -> list[Record]:
+        """The current wheels whose place a new one takes, also those for one of its Pythons."""
+        same = (other for other in self.known if other.row == label.row)
+        goods = (self.known[other].good for other in same if other.shares_a_python(label))
+        return list(filter(None, goods))
 
     def wheel_of(self, record: Record | None) -> Path | None:
         return self.path / record.folder / record.wheel.file if record and record.wheel else None
@@ -135,11 +141,12 @@ class Site:
         records = [*arriving, *self._records(self.path)]
         for record in sorted(records, key=lambda r: r.started, reverse=True):
             merged[record.label].records.append(record)
-        holders: dict[object, Label] = {}
+        holders: dict[object, list[Label]] = defaultdict(list)
         for label in self.labels:
             if (good := merged[label].good) and good.wheel and good.wheel.metadata_sha256:
                 version = good.wheel.public_version
-                if (other := holders.setdefault((label.file_stem, version), label)) != label:
+                holders[label.file_stem, version].append(label)
+                for other in filter(label.is_rival_of, holders[label.file_stem, version]):
                     raise InputError(
                         f"{other} and {label} are both version {version}, and one index cannot "
                         "serve both. Nothing has been merged.",

@@ -21,6 +21,7 @@ def add_cpu_check(plan: Plan, contents: Path) -> None:
     others = (row for row in map(load_profile, builtin_names()) if row.arch == arch and not row.mkl)
     profiles = [(row.name, [name for name in row.features if name in places]) for row in others]
     source = ["--source", plan.recipe.source] if plan.recipe.source else ["--tf", plan.tensorflow]
+    python = [] if plan.abi3 else ["--python", plan.python]
     check = render(
         "cpu_check.py.j2",
         arch=arch,
@@ -29,7 +30,7 @@ def add_cpu_check(plan: Plan, contents: Path) -> None:
         # The check names the first that fits. Of those that need the same, that is the oldest.
         profiles=sorted(profiles, key=lambda profile: -len(profile[1])),
         command="wheel --profile" if arch == "x86_64" else "cross --target",
-        options=" ".join(["--package", plan.package.name, *source, "--python", plan.python]),
+        options=" ".join(["--package", plan.package.name, *source, *python]),
     )
     start.with_name(f"{_MODULE}.py").write_text(check)
     lines = start.read_bytes().splitlines(keepends=True)

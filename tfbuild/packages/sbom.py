@@ -72,7 +72,7 @@ def _own_code(plan: Plan) -> list[Component]:
 
 def _of(repository: str, plan: Plan, linked: Linked) -> Component:
     if repository == _PYTHON_HEADERS:
-        return _component("python", plan.python, "PSF-2.0")
+        return _component("python", plan.compiled_with, "PSF-2.0")
     for row in plan.dependencies:
         if row.repository == repository:
             version = re.split("-" if row.file.endswith(".whl") else r"_|\.orig\.", row.file)[1]

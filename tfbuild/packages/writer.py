@@ -45,7 +45,7 @@ def write_wheel(plan: Plan, contents: Path, destination: Path) -> Path:
     stem = f"{plan.wheel_name}-{stamp(plan, contents)}"
 
     def zipped(platforms: list[str], compression: int) -> Path:
-        python = python_tags(plan.python)
+        python = f"cp{plan.abi3.replace('.', '')}-abi3" if plan.abi3 else python_tags(plan.python)
         wheel = destination / f"{stem}-{python}-{'.'.join(platforms)}.whl"
         tags = [f"{python}-{platform}" for platform in platforms]
         zip_wheel(contents, wheel, f"{stem}.dist-info", tags, compression)

@@ -13,7 +13,7 @@ class Situation(msgspec.Struct, frozen=True, kw_only=True):
 
     tensorflow: str
     bazel: str
-    python: str
+    python: str  # The one that it is compiled with.
     package: str
     packaging: str
     arch: str
@@ -33,6 +33,7 @@ class Situation(msgspec.Struct, frozen=True, kw_only=True):
     downloads_compiler: bool  # The tree brings its own Clang, unless it is told not to.
     candidate: bool  # A release candidate.
     gpu_beyond_clang: bool
+    abi3: bool = False  # The wheel keeps to Python's stable ABI.
     flex: bool = False  # TensorFlow's own operators are linked in.
 
 

@@ -38,11 +38,13 @@ def output_flags(
     return [*flags, *profile.bazel_flags]
 
 
-def resource_flags(resources: Resources, situation: Situation) -> list[str]:
+def resource_flags(
+    resources: Resources, situation: Situation, remote_jobs: int | None = None
+) -> list[str]:
     return flags_of(
         tables.bazel_flags()["resources"],
         situation,
-        jobs=resources.jobs,
+        jobs=remote_jobs or resources.jobs,
         memory_mb=resources.memory_mb,
         cpus=f"{resources.cpus:g}".removeprefix("0"),
         # Bazel counts a core an action, so fewer cores than jobs would overrule --jobs.

@@ -65,7 +65,9 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     toolchain: Toolchain
     system: System | None  # None is the build machine's own.
     tensorflow: str
-    python: str
+    python: str  # As asked for.
+    abi3: str | None  # The oldest Python, of a wheel that serves every later one too.
+    verified_on: tuple[str, ...]
     oldest_python: str  # That this release has wheels for.
     numpy: str
     wheel_name: str
@@ -87,6 +89,16 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     def all_flags(self) -> tuple[str, ...]:
         """Bazel's, with the caps on jobs, cores and memory."""
         return (*resource_flags(self.resources, self.situation), *self.bazel.flags)
+
+    @property
+    def compiled_with(self) -> str:
+        """The Python that decides the result's bytes."""
+        return self.situation.python
+
+    @property
+    def pythons(self) -> str:
+        """Those that the result serves, such as 3.9 or 3.10+."""
+        return f"{self.abi3}+" if self.abi3 else self.python
 
     @property
     def arch(self) -> Architecture:

@@ -17,6 +17,7 @@ from tfbuild.plan.model import BazelCall, Configure, Plan
 from tfbuild.plan.origin import Origin, parse_origin
 from tfbuild.plan.platforms import HOST_OS, architecture, platforms
 from tfbuild.plan.profile import Profile, ascii_name, on_host
+from tfbuild.plan.pythons import as_abi3, asked_python, to_verify_on
 from tfbuild.plan.recipe_files import choose_recipe
 from tfbuild.plan.recipes import Recipe
 from tfbuild.plan.release import find_release, pinned_release, python_refusal, version_of_ref
@@ -39,8 +40,10 @@ def make_plan(
     release, warnings = (
         (pinned_release(recipe), []) if recipe.source else find_release(request.tf, tree)
     )
-    python = _python_version(request.python) or _default_python(asked, package, release, host)
+    python = asked_python(request, asked, package, release, host)
     situation = situation_of(asked, release, recipe, package, python, host)
+    situation = as_abi3(situation, release) if request.may_be_abi3 else situation
+    verified_on, python_warnings = to_verify_on([python, *request.more_pythons], situation)
     _refuse_impossible(request, recipe, release, situation, asked, origin, tree)
     operators = flex.operators_of(request, recipe)
     situation = msgspec.structs.replace(situation, flex=bool(operators))
@@ -48,8 +51,8 @@ def make_plan(
     if request.tune:
         objections.refuse_tuning(situation, asked, host)
     toolchain = choose_toolchain(release, situation, request.image)
-    system = asked.os or default_system(toolchain, situation)
-    warnings += check_system(system, toolchain, situation, host)
+    system = asked.os or default_system(toolchain, python)
+    warnings += [*check_system(system, toolchain, situation, python, host), *python_warnings]
     profile, omissions = objections.usable_part(
         recipe, situation, msgspec.structs.replace(asked, os=system)
     )
@@ -58,7 +61,7 @@ def make_plan(
     resources, resource_warnings = share_out(
         engine or host.capacity,
         flex.JOB_MB if operators else package.job_mb,
-        request.jobs or profile.jobs,
+        profile.jobs if request.remote.executor else request.jobs or profile.jobs,
         profile.cpus if request.cpus is None else request.cpus,
         request.memory or profile.memory,
     )
@@ -74,6 +77,8 @@ def make_plan(
         system=platforms().systems.get(system),
         tensorflow=release.version,
         python=python,
+        abi3=release.abi3 if situation.abi3 else None,
+        verified_on=verified_on,
         oldest_python=min(python, *release.python, key=Version),
         numpy=_numpy_range(release, situation),
         wheel_name=wheel_name,
@@ -88,7 +93,7 @@ def make_plan(
             (*package.targets[situation.packaging], *profile.targets),
         ),
         resources=resources,
-        remote=request.remote,
+        remote=request.remote.given(request.jobs),
         situation=situation,
         warnings=(*warnings, *resource_warnings, *unproven),
         unproven=tuple(unproven),
@@ -160,29 +165,9 @@ def _package_for(request: Request, profile: Profile) -> tables.Package:
     return tables.package(request.package or usual)
 
 
-def _python_version(text: str | None) -> str | None:
-    if text is None:
-        return None
-    if not (match := re.fullmatch(r"(?:python ?)?(\d\.\d{1,2})(\.\d+)?", text, re.A | re.I)):
-        raise InputError(f"{text!r} is not a Python version.", "Write it like --python 3.11.")
-    return match[1]
-
-
-def _default_python(
-    profile: Profile, package: tables.Package, release: tables.Release, host: Host
-) -> str:
-    known = platforms()
-    usual = known.systems[known.usual].python
-    if not package.imports:  # Only ./configure runs it.
-        return usual if usual in release.python else release.python[0]
-    if profile.arch == host.arch:
-        return host.python
-    return known.systems[profile.os].python if profile.os in known.systems else usual
-
-
 def _with_compiler(request: Request, profile: Profile, recipe: Recipe) -> Profile:
-    """Naming an image asks for its compiler, and a remote worker has only its own."""
-    has_other = profile.compiler or request.image or request.remote.executor
+    """Naming an image asks for its compiler."""
+    has_other = profile.compiler or request.image
     if recipe.pinned_compiler and request.may_pin and not has_other:
         return msgspec.structs.replace(profile, compiler="pinned")
     return profile

@@ -38,6 +38,7 @@ class System(msgspec.Struct, frozen=True):
 class PythonRow(msgspec.Struct, frozen=True):
     numpy: str
     glibc: str
+    but: tuple[str, ...] = ()
 
 
 class Platforms(msgspec.Struct, frozen=True):
@@ -49,6 +50,12 @@ class Platforms(msgspec.Struct, frozen=True):
     other_glibcs: dict[str, str]
     systems: dict[str, System]
     pythons: dict[str, PythonRow]
+
+    def pythons_for(self, arch: str) -> list[str]:
+        """Those on which tfbuild can run a wheel."""
+        if not self.architectures[arch].conda:
+            return list(self.shipping())
+        return [python for python, row in self.pythons.items() if arch not in row.but]
 
     def shipping(self) -> dict[str, str]:
         """For each Python that a Debian release has, the name of such a system."""

@@ -81,9 +81,8 @@ def python_refusal(python: str, release: Release, what: str, others: list[Releas
     if others:
         closest = min(others, key=lambda row: _distance(row.version, release.version))
         remedy += f", or --tf {closest.version}, the nearest release for Python {python}"
-    return InputError(
-        f"{what} cannot use Python {python}; it takes {', '.join(release.python)}.", f"{remedy}."
-    )
+    taken = f"{release.python[0]} and later" if release.abi3 else ", ".join(release.python)
+    return InputError(f"{what} cannot use Python {python}; it takes {taken}.", f"{remedy}.")
 
 
 def _series(version: str) -> tuple[int, ...]:

@@ -8,18 +8,25 @@ from tfbuild.base.errors import InputError
 from tfbuild.plan.conditions import Situation, in_range
 
 PORTS = {"http": 80, "https": 443, "grpc": 80, "grpcs": 443}
+_USUAL_JOBS = 64
 _SCHEMES = {"cache": tuple(PORTS), "executor": ("grpc", "grpcs")}
 
 
 class Remote(msgspec.Struct, frozen=True):
     cache: str | None = None
     executor: str | None = None
+    jobs: int | None = None  # Actions at a time, while the executor answers.
 
     def urls(self) -> dict[str, str]:
         return {role: url for role in _SCHEMES if (url := getattr(self, role))}
 
     def public(self) -> "Remote":
-        return Remote(**{role: bare(url) for role, url in self.urls().items()})
+        addresses = {role: bare(url) for role, url in self.urls().items()}
+        return msgspec.structs.replace(self, **addresses)
+
+    def given(self, jobs: int | None) -> "Remote":
+        """--jobs is the executor's, if there is one. Its queue holds what no worker is free for."""
+        return msgspec.structs.replace(self, jobs=jobs or _USUAL_JOBS) if self.executor else self
 
 
 def bare(url: str) -> str:
@@ -48,10 +55,10 @@ def check_remote(remote: Remote, situation: Situation) -> None:
                 f"--remote-{role} needs Bazel 5 or later, and this source takes {bazel}.",
                 "Leave it out, or give that Bazel's own flags in the profile's bazel_flags.",
             )
-    if remote.executor and situation.cross:
+    if remote.executor and situation.cross and not situation.pinned:
         raise InputError(
-            "A remote executor's workers lack the cross compiler that tfbuild unpacks.",
-            "Use --remote-cache for a cross build.",
+            "Only the pinned cross compilers can be sent to a remote executor's workers.",
+            "Use --set compiler=pinned, or --remote-cache.",
         )
     if remote.cache and remote.executor and not remote.cache.startswith("grpc"):
         raise InputError(

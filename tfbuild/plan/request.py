@@ -14,6 +14,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     tf: str | None = None
     source: str | None = None
     python: str | None = None
+    more_pythons: tuple[str, ...] = ()  # Further ones that an abi3 wheel must run on.
     patches: tuple[Path, ...] = ()
     tune: tuple[Path, ...] = ()
     flex: tuple[Path, ...] = ()
@@ -26,6 +27,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     remote: Remote = Remote()
     as_target: bool = False  # The profile names a target, as it does for `cross`.
     may_pin: bool = True  # Whether a profile with no `compiler` may get the pinned one.
+    may_be_abi3: bool = True
 
     @property
     def must_run(self) -> tuple[Path, ...]:

@@ -9,11 +9,11 @@ from tfbuild.plan.model import Toolchain
 from tfbuild.plan.platforms import HOST_OS, platforms
 
 
-def default_system(toolchain: Toolchain, situation: Situation) -> str:
+def default_system(toolchain: Toolchain, python: str) -> str:
     """For a profile that names none: the oldest that the toolchain and the Python allow."""
     known = platforms()
     if toolchain.python_headers:
-        return known.shipping().get(situation.python, known.usual)
+        return known.shipping().get(python, known.usual)
     reached = [
         name
         for name in known.portable
@@ -39,7 +39,9 @@ def oldest_reached(built_on: str) -> str:
     return min(reached, key=lambda name: Version(floors[name]), default=HOST_OS)
 
 
-def check_system(name: str, toolchain: Toolchain, situation: Situation, host: Host) -> list[str]:
+def check_system(
+    name: str, toolchain: Toolchain, situation: Situation, python: str, host: Host
+) -> list[str]:
     """Refuse a system that neither engine could build for. Returns warnings."""
     if name == HOST_OS:
         return []
@@ -52,9 +54,9 @@ def check_system(name: str, toolchain: Toolchain, situation: Situation, host: Ho
             f"{needed_glibc(oldest)}.",
             f"Use --set os={oldest_reached(oldest)}{for_older_systems(situation)}.",
         )
-    if toolchain.python_headers and situation.imports and system.python != situation.python:
+    if toolchain.python_headers and situation.imports and system.python != python:
         return [
-            f"{system.title} has Python {system.python}, so a wheel for {situation.python} needs "
+            f"{system.title} has Python {system.python}, so a wheel for {python} needs "
             "a Python from elsewhere there."
         ]
     return []

@@ -26,6 +26,7 @@ class Release(Row, frozen=True):
     clang: str = ""
     downloads_compiler: bool = False
     numpy_for: dict[str, str] = {}  # In place of `numpy`, for some Pythons.
+    abi3: str = ""  # From this Python on, one wheel serves all.
 
     def numpy_range(self, python: str) -> str:
         return self.numpy_for.get(python, self.numpy)
@@ -121,6 +122,10 @@ def pinned_compiler(arch: str, family: str = "") -> PinnedCompiler:
     """The architecture's usual one, unless it has another of that family."""
     rows = pinned_compilers()
     return rows.get(f"{arch}-{family}", rows[arch])
+
+
+def compiler_inputs() -> dict[str, tuple[str, ...]]:
+    return assets.table("compiler_inputs", dict[str, tuple[str, ...]])
 
 
 def prompts() -> list[Prompt]:

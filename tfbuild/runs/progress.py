@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 PLAIN_SECONDS = 20
 _TAIL_BYTES = 4096
 _LONGEST_LINE = 1 << 16
-_ACTIONS = re.compile(rb"^\[([\d,]{1,12}) / ([\d,]{1,12})\]", re.M)
+_ACTIONS = re.compile(rb"^(\[([\d,]{1,12}) / ([\d,]{1,12})\].*)", re.M)
 
 
 class Step(msgspec.Struct):
@@ -38,6 +38,7 @@ class Progress:
         self.steps: list[Step] = []
         self.warnings: list[str] = []
         self.command_offset = 0  # Where the latest command starts in the log.
+        self.latest_count = ""  # That command's latest line with a count of actions.
         self._on_step = on_step
         self._started = self._last_said = time.monotonic()
         self._step = ""
@@ -80,7 +81,7 @@ class Progress:
     def command(self, words: list[str]) -> None:
         self.end_output()
         self.command_offset = self.log.stat().st_size
-        self._tail = b""
+        self._tail, self.latest_count = b"", ""
         self._write(f"$ {shlex.join(words)}\n".encode(errors="replace"))
 
     def output(self, chunk: bytes) -> None:
@@ -116,7 +117,9 @@ class Progress:
         if output:
             self._tail = (self._tail + self._write(output))[-_TAIL_BYTES:]
             if counts := _ACTIONS.findall(self._tail):
-                self._actions(*(int(count.replace(b",", b"") or 0) for count in counts[-1]))
+                line, *numbers = counts[-1]
+                self.latest_count = line.decode(errors="replace")
+                self._actions(*(int(number.replace(b",", b"") or 0) for number in numbers))
 
     def _actions(self, done: int, total: int) -> None:
         # No time left is shown: one action may take a thousand times as long as another.

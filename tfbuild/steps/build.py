@@ -88,7 +88,7 @@ class Build:
         inputs = Inputs(
             package=plan.package.name,
             tensorflow=plan.tensorflow,
-            python=plan.python,
+            python=plan.compiled_with,
             wheel_name=plan.wheel_name,
             local_version=plan.local_version,
             arch=plan.profile.arch,

@@ -16,9 +16,10 @@ from tfbuild.steps import early
 from tfbuild.steps.bazel import bazel_command, write_rc
 from tfbuild.steps.build import Build, CommandError
 from tfbuild.steps.failure import findings_of
-from tfbuild.steps.remote import Pulse, RemoteGoneError, relayed, remote_flags
+from tfbuild.steps.remote import Pulse, Queue, RemoteGoneError, certified, relayed, remote_flags
 
 CRASHES = 5
+_FOR_A_SHORT_RUN = "-XX:TieredStopAtLevel=1"  # Java's optimiser would cost more than it saves.
 _FAILED_ACTION = re.compile(r"^ERROR: \S+ (?:Compiling |C\+\+ compilation of rule )?(.+?) failed")
 _FAILED_ASPECT = re.compile(r"^ERROR: .*(early\.bzl|[Aa]spect )")
 _REMOTE_FAILURES = (32, 34, 39)  # Bazel's exit statuses.
@@ -36,8 +37,8 @@ def compile_targets(build: Build) -> None:
     while True:
         try:
             return attempt.run()
-        except RemoteGoneError as address:
-            build.progress.warn(f"{address} does not answer. Going on without it.")
+        except RemoteGoneError as gone:
+            build.progress.warn(f"{gone} Going on without it.")
             attempt.remote = None
         except CommandError as error:
             build.progress.warn(attempt.adjust_to(error))
@@ -58,8 +59,6 @@ class _Attempt:
             self.build.progress.note("They compile. Now the rest.")
             self.first = []
         self._run_bazel(["--", *self.build.plan.bazel.targets])
-        if self.remote:
-            _tell_of_remote(self.build)
 
     def adjust_to(self, error: CommandError) -> str:
         """Change what may help, and say what that is. Raises if nothing will."""
@@ -110,26 +109,32 @@ class _Attempt:
     def _run_bazel(self, request: Sequence[str]) -> None:
         """`request` is the end of Bazel's command line, which says what to build."""
         build, remote = self.build, self.remote
-        caps = resource_flags(self.resources, build.plan.situation)
-        command = bazel_command(build, ["build", *caps, *request], heap_mb=self.heap_mb)
+        caps = resource_flags(self.resources, build.plan.situation, remote.jobs if remote else None)
+        java = [f"-Xmx{self.heap_mb}m"] if self.heap_mb else []
+        if self.first and build.plan.recipe.vendored:
+            java.append(_FOR_A_SHORT_RUN)
+        command = bazel_command(build, ["build", *caps, *request], java=java)
         if remote is None:
             write_rc(build)
             build.run("Compiling", command)
             return
-        pulse, watch = Pulse.of(remote, build.engine.is_here), command.watch
+        pulse, queue, watch = Pulse.of(remote, build.engine.is_here), Queue(), command.watch
 
         def watch_both(running: Running) -> None:
             if watch:
                 watch(running)
             pulse.check()
+            if remote.executor:
+                queue.check(build.progress.latest_count)
 
-        with relayed(build, remote) as socket:
+        with relayed(build, remote) as socket, certified(build) as certificate:
             proxy = [f"--remote_proxy=unix:{socket}"] if socket else []
-            write_rc(build, [*proxy, *remote_flags(build, remote)])
+            write_rc(build, [*proxy, *certificate, *remote_flags(build, remote)])
             try:
                 build.run("Compiling", replace(command, network=not socket, watch=watch_both))
             finally:
                 write_rc(build, logged=False)  # Without the passwords.
+        _tell_of_remote(build)
 
 
 def _tell_of_remote(build: Build) -> None:

@@ -36,7 +36,7 @@ def obtain_tools(home: Home, host: Host, plan: Plan, engine: Engine, progress: P
         )
     if bazel.version != plan.bazel.version:
         progress.warn(f"conda-forge has no Bazel {plan.bazel.version}; using {bazel.version}.")
-    python = obtain_python(home, plan.python, here, plan.toolchain.python_requirements)
+    python = obtain_python(home, plan.compiled_with, here, plan.toolchain.python_requirements)
     tools = _TOOLS[plan.toolchain.kind](home, plan, engine, here, compiler, bazel, python, {})
     return replace(tools, parts={name: tools.obtain_part(name) for name in tools.part_names})
 

@@ -19,7 +19,7 @@ from tfbuild.plan.request import Request
 from tfbuild.runs.progress import Progress
 from tfbuild.sources.patches import check_readable
 from tfbuild.sources.tree import facts_if_at_hand
-from tfbuild.steps.remote import headers
+from tfbuild.steps.remote import certificate_files, headers
 
 # Nearly every WSL has Windows folders on PATH, and builds get a PATH of their own.
 _NOT_ABOUT_BUILDS = ("wsl-path",)
@@ -42,6 +42,7 @@ def plan_early(home: Home, request: Request) -> Plan:
         operators_of(model, "`models`")  # Refuses a damaged one.
     if request.remote.urls():
         headers()
+        certificate_files()
     return plan
 
 

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from tfbuild.base import assets
@@ -23,13 +23,21 @@ from tfbuild.steps.build import Build
 ASK_EVERY_SECONDS = 4
 ANSWER_SECONDS = 5
 MISSES = 3
+UNSERVED_MINUTES = 3
+STALLED_MINUTES = 30  # An action whose worker has died still counts as running.
+_ALL_QUEUED = re.compile(r"\[Sched\](?!.*[1-9]\d* running)")
 _HEADERS = "TFBUILD_REMOTE_HEADER"
+# Bazel's flag for each file of a client's certificate, and the setting that names it.
+_CERTIFICATE_FILES = {
+    "tls_client_certificate": "TFBUILD_REMOTE_CERTIFICATE",
+    "tls_client_key": "TFBUILD_REMOTE_KEY",
+}
 _HEADER_SCOPES = {"cache": "cache_", "executor": "exec_"}
 _HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + bytes([0, 0, 0, 4, 0, 0, 0, 0, 0])
 
 
 class RemoteGoneError(Exception):
-    """Holds the address. Bazel itself would wait and retry for every single action."""
+    """Bazel itself would wait for ever, or retry for every single action."""
 
 
 def remote_flags(build: Build, remote: Remote) -> list[str]:
@@ -55,6 +63,37 @@ def headers() -> list[str]:
             raise InputError(f"{_HEADERS} is not a header.", "Write NAME=VALUE, one on a line.")
         found.append(f"{header[1]}={header[2]}")
     return found
+
+
+def certificate_files() -> dict[str, Path]:
+    """Of the certificate that this machine shows a server, by Bazel's flags. Empty for none."""
+    named = {flag: os.environ.get(setting, "") for flag, setting in _CERTIFICATE_FILES.items()}
+    if not any(named.values()):
+        return {}
+    files = {flag: Path(name).expanduser() for flag, name in named.items()}
+    certificate, key = files.values()
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(certificate, key, password=b"")
+    except OSError as error:
+        raise InputError(
+            f"{' and '.join(_CERTIFICATE_FILES.values())} do not name a certificate and its key: "
+            f"{error.strerror}.",
+            "Set both to PEM files. The key must have no password.",
+        ) from None
+    return files
+
+
+@contextmanager
+def certified(build: Build) -> Iterator[list[str]]:
+    """Bazel's flags for the certificate, whose files are in the engine only within the block."""
+    files = certificate_files()
+    try:
+        for flag, file in files.items():
+            build.engine.write(build.folder / flag, file.read_text("utf-8-sig", "replace"))
+        yield [f"--{flag}={build.folder / flag}" for flag in files]
+    finally:
+        if files:
+            build.engine.remove(*(build.folder / flag for flag in files))
 
 
 @contextmanager
@@ -85,7 +124,8 @@ class Pulse:
         urls = [*remote.public().urls().values()]
         answering = [url for url in urls if answers(url) or answers(url)]
         if engine_is_here and answering != urls:
-            raise RemoteGoneError(next(url for url in urls if url not in answering))
+            silent = next(url for url in urls if url not in answering)
+            raise RemoteGoneError(f"{silent} does not answer.")
         return cls(answering)
 
     def check(self) -> None:
@@ -94,7 +134,24 @@ class Pulse:
         silent = [url for url in self.urls if not answers(url)]
         self._asked, self._misses = time.monotonic(), self._misses + 1 if silent else 0
         if self._misses >= MISSES:
-            raise RemoteGoneError(silent[0])
+            raise RemoteGoneError(f"{silent[0]} does not answer.")
+
+
+@dataclass
+class Queue:
+    """Notices an executor that answers, and has no worker."""
+
+    _done: str = ""
+    _since: float = field(default_factory=time.monotonic)
+
+    def check(self, count: str) -> None:
+        """`count` is Bazel's latest line of progress."""
+        done = count.partition("/")[0]
+        if done != self._done:
+            self._done, self._since = done, time.monotonic()
+        minutes = UNSERVED_MINUTES if _ALL_QUEUED.search(count) else STALLED_MINUTES
+        if done and time.monotonic() - self._since > minutes * 60:
+            raise RemoteGoneError(f"The executor has finished no action in {minutes} minutes.")
 
 
 def answers(url: str) -> bool:

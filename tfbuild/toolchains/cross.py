@@ -42,6 +42,6 @@ class CrossTools(Crosstool):
             binutils=f"usr/bin/{triplet}-{{}}",
             options='--sysroot="$root"',
             link_flags=("-lstdc++", "-lm", "-l:libatomic.a"),  # A minimal system has no libatomic.
-            library_path=f"{root}/usr/lib/{self.here.triplet}:{root}/lib/{self.here.triplet}",
+            libraries=(f"usr/lib/{self.here.triplet}", f"lib/{self.here.triplet}"),
         )
         return [kit]

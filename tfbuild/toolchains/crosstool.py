@@ -27,7 +27,8 @@ class Kit:
     binutils: str
     options: str  # For the compiler, as shell words.
     link_flags: tuple[str, ...]  # They come last.
-    library_path: str = ""  # For the programs themselves.
+    libraries: tuple[str, ...]  # The folders below `root` with the programs' own libraries.
+    compiles_with: tuple[str, ...] = ()  # Patterns of the files that a worker needs.
     python_first: bool = False  # The target's Python.h goes ahead of all others.
 
 
@@ -50,7 +51,7 @@ class Crosstool(Tools):
             return self.debian_part(headers, locked)
         if locked:
             return locked_tool(self.home, self.plan.arch.conda, locked)
-        return obtain_python(self.home, self.plan.python, self.plan.arch)
+        return obtain_python(self.home, self.plan.compiled_with, self.plan.arch)
 
     def stage(self, tree: PurePosixPath) -> None:
         kits = self.kits()
@@ -61,10 +62,11 @@ class Crosstool(Tools):
         self.engine.write(tree / FOLDER / "BUILD", build)
         for kit in kits:
             folder = tree / FOLDER / kit.arch.bazel_cpu
-            self.engine.write(folder / "places.sh", render("toolchain/places.sh.j2", kit=kit))
             for program in _PROGRAMS:
                 script = render("toolchain/tool.sh.j2", tool=program, kit=kit)
                 self.engine.write(folder / "bin" / program, script, executable=True)
+            self.engine.link(folder / "root", kit.root)
+            self.engine.link(folder / "sysroot", kit.sysroot)
 
     def environment(self, tree: PurePosixPath) -> dict[str, str]:
         environment = super().environment(tree)
@@ -74,7 +76,7 @@ class Crosstool(Tools):
 
     def _python_folders(self) -> list[PurePosixPath]:
         """The last one holds the real pyconfig.h, which Debian keeps for each architecture."""
-        root, python = self.shared["cross_python"], f"python{self.plan.python}"
+        root, python = self.shared["cross_python"], f"python{self.plan.compiled_with}"
         if not self.plan.toolchain.python_headers:
             return [root / "include" / python]
         include = root / "usr/include"
@@ -87,7 +89,7 @@ class Crosstool(Tools):
         object.h, could hide some other project's.
         """
         folders = self._python_folders()
-        config = f"{self.plan.arch.triplet}/python{self.plan.python}/pyconfig.h"
+        config = f"{self.plan.arch.triplet}/python{self.plan.compiled_with}/pyconfig.h"
         real = {"Python.h": folders[0] / "Python.h", config: folders[-1] / "pyconfig.h"}
         for name, header in real.items():
             self.engine.write(tree / FOLDER / "python" / name, f'#include "{header}"\n')

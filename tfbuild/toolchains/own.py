@@ -65,4 +65,5 @@ class Tools:
 
     def environment(self, tree: PurePosixPath) -> dict[str, str]:
         """The variables that a recipe's own repository rules read."""
-        return {"TFBUILD_PYTHON_INCLUDE": f"{self.python_folder}/include/python{self.plan.python}"}
+        headers = self.python_folder / f"include/python{self.plan.compiled_with}"
+        return {"TFBUILD_PYTHON_INCLUDE": str(headers)}

@@ -71,6 +71,8 @@ class PinnedTools(Crosstool):
             binutils=f"bin/{row.binutils}",
             options=row.options,
             link_flags=_LINK_FLAGS,
+            libraries=("lib",),  # A worker gets a copy for a link, whose RPATH then leads astray.
+            compiles_with=tables.compiler_inputs()[row.family],
         )
 
     def _row(self, arch: Architecture) -> tables.PinnedCompiler:

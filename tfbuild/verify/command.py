@@ -28,6 +28,7 @@ def verify_wheel(
     profile: Profile,
     models: Sequence[UsersModel],
     against: str | None,
+    pythons: Sequence[str],
     engine_choice: str,
 ) -> Verdict:
     with open_wheel(wheel):  # Refuses what is not a sound wheel.
@@ -41,7 +42,7 @@ def verify_wheel(
     progress = run.progress
     with run, open_engine(engine_choice, home, progress.note) as engine:
         progress.note(f"This runs the wheel's code, {_WHERE[engine.name]}.")
-        verifier = Verifier(home, host, on_host(profile, host), engine, progress)
+        verifier = Verifier(home, host, on_host(profile, host), engine, progress, pythons)
         doubts: list[str] = []
         with progress.step("verify"), scratch_folder(home.work) as scratch:
             if peer:

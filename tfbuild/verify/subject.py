@@ -32,7 +32,8 @@ class Subject:
     package: Package | None  # None is a wheel that tfbuild cannot build.
     binaries: list[Binary]
     needs: dict[str, str]  # The newest symbol version in each family, such as GLIBC.
-    python: str | None = None
+    python: str | None = None  # The oldest, of an abi3 wheel.
+    is_abi3: bool = False
     platforms: list[str] = field(default_factory=list)
     requirements: list[Requirement] = field(default_factory=list)
     modules: list[str] = field(default_factory=list)
@@ -68,7 +69,8 @@ def _read_wheel(path: Path) -> Subject:
         package=next((row for row in packages().values() if row.imports in modules), None),
         binaries=found.binaries,
         needs=found.symbol_versions,
-        python=None if any("-abi3-" in tag for tag in found.tags) else found.python,
+        python=found.python,
+        is_abi3=found.is_abi3,
         platforms=sorted({tag.rpartition("-")[2] for tag in found.tags}),
         requirements=[_requirement(text, path) for text in found.requires_dist],
         modules=modules,

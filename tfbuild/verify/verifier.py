@@ -1,12 +1,14 @@
 """Static checks, then a control without the wheel, then the wheel."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from pathlib import Path
+from typing import Self
 
 import msgspec
 from packaging.requirements import Requirement
+from packaging.version import Version
 
 from tfbuild.base import assets
 from tfbuild.base.errors import MachineError
@@ -39,6 +41,11 @@ class Verifier:
     profile: Profile
     engine: Engine
     progress: Progress
+    pythons: Sequence[str] = ()  # By default the wheel's, or for an abi3 wheel the system's.
+
+    @classmethod
+    def of(cls, home: Home, host: Host, plan: Plan, engine: Engine, progress: Progress) -> Self:
+        return cls(home, host, plan.profile, engine, progress, plan.verified_on)
 
     @cached_property
     def _runner(self) -> Host:
@@ -54,10 +61,10 @@ class Verifier:
     def prefetch(self, plan: Plan) -> None:
         """Get what `verify_build` will need, while there is still time to hear that it cannot."""
         try:
-            python = plan.python if plan.package.imports else None
-            machine = self._machine(self._system_for(self.profile.os, python, {}), python)
             needed = [Requirement(text.format(numpy=plan.numpy)) for text in plan.package.requires]
-            requirements_folder(self.home, machine, self.profile.arch, needed)
+            for python in plan.verified_on if plan.package.imports else [None]:
+                machine = self._machine(self._system_for(self.profile.os, python, {}), python)
+                requirements_folder(self.home, machine, self.profile.arch, needed)
         except (MachineError, UnprovenError) as error:
             self.progress.warn(f"The result may stay unproven. {error}")
 
@@ -69,7 +76,13 @@ class Verifier:
             return Verdict("unproven", [str(error)])
 
     def verify_each(self, path: Path, sha256: str, models: Sequence[UsersModel]) -> Verdict:
-        """The wheel alone, and then each model in a process of its own. The worst counts."""
+        """On each Python: the wheel alone, and then each model in a process of its own.
+
+        The worst counts.
+        """
+        if len(self.pythons) > 1:
+            each = (replace(self, pythons=[python]) for python in self.pythons)
+            return reduce(Verdict.and_also, (one.verify_each(path, sha256, models) for one in each))
         alone = verdict = self.verify(path, sha256)
         for model in models if alone.verdict != "fails" else ():
             found = self.verify(path, sha256, model)
@@ -89,6 +102,7 @@ class Verifier:
             path.name,
             model and model.digest,
             self.profile,
+            self.pythons,
             (self._runner.features, self.host.glibc, self.engine.name),
             [sha256_of(file) for file in sorted(checks)],
         )
@@ -105,9 +119,8 @@ class Verifier:
         home, profile = self.home, self._profile_for(subject)
         if objections := static.objections(subject, profile, self.host):
             return Verdict("fails", objections)
-        machine = self._machine(
-            self._system_for(profile.os, subject.python, subject.needs), subject.python
-        )
+        python = self._python_for(subject, profile)
+        machine = self._machine(self._system_for(profile.os, python, subject.needs), python)
         with scratch_folder(home.work) as scratch:
             site = scratch / SITE
             try:
@@ -164,6 +177,16 @@ class Verifier:
         names = [self.profile.os] if self.profile.os else [*older, known.usual]
         *tried, last = (msgspec.structs.replace(self.profile, os=name) for name in names)
         return next((one for one in tried if not static.objections(subject, one, self.host)), last)
+
+    def _python_for(self, subject: Subject, profile: Profile) -> str | None:
+        """None is the system's own."""
+        if subject.is_archive:
+            return None
+        if self.pythons or not subject.is_abi3:
+            return next(iter(self.pythons), subject.python)
+        system = platforms().systems.get(profile.os or "")
+        own = system.python if system else self.host.python
+        return max(own, subject.python or own, key=Version)
 
     def _system_for(self, name: str | None, python: str | None, needs: Needs) -> System | None:
         if floor := platforms().systems.get(name or ""):
