@@ -50,7 +50,7 @@ def time_nights(work: Path, engine: str, cache: str) -> int:
         compiling = compile_seconds(cold, env)
         (work / "change.patch").write_text(PATCH)
         changed = night(env, "changed", one + 'patch = "change.patch"', "built")
-        second = night(env, "site", two, "unchanged", "built")
+        second = night(env, "site", two, "built", "built")
         quiet = [night(env, "site", two, "unchanged", "unchanged").seconds for _ in range(5)]
     with empty_home(engine) as env:
         warm = night(env, "elsewhere", one, "built")

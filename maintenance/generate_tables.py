@@ -66,7 +66,7 @@ def _needs(release: Release, compiler: str = "") -> list[str]:
     exceptions = (f"; `{numpy}` on {python}" for python, numpy in release.numpy_for.items())
     return [
         release.bazel,
-        ", ".join(release.python),
+        f"{release.python[0]} and later" if release.abi3 else ", ".join(release.python),
         f"`{release.numpy}`" + "".join(exceptions),
         compiler or usual,
         f"`{image.base}`",

@@ -40,7 +40,7 @@ def packed(folder, request, plan, edition=1, linked=()):
     inputs = replace(
         INPUTS,
         local_version=plan.local_version,
-        python=plan.python,
+        python=plan.compiled_with,
         patches=[{"name": one.name, "sha256": sha256_of(one)} for one in request.patches],
         configure={"env": plan.configure.env, "prompts": {}},
     )

@@ -1,5 +1,6 @@
 """A real BuildGrid with two workers, started by the example's script."""
 
+import os
 import re
 import shutil
 import socket
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SCRIPT = Path(__file__).parents[2] / "examples/workers/loopback.sh"
+CAN_START = os.geteuid() == 0 and all(map(shutil.which, ("mmdebstrap", "pg_config")))
 
 
 @dataclass(frozen=True)

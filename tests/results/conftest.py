@@ -7,6 +7,7 @@ import pytest
 from packaging.requirements import Requirement
 from pipeline.stand_in import borrow_interpreter, make_tree, serve_dependency
 from results.built import HERE, RESULTS, STAND_IN, STOCK, output
+from results.logits import run_models
 
 from tfbuild.base.home import Home
 from tfbuild.engines.local import LocalEngine
@@ -23,7 +24,7 @@ from tfbuild.verify.systems import system_to_run_on
 collect_ignore = [
     name
     for name, pattern in (
-        ("test_flex_wheels.py", "*.flex-*.whl"),
+        ("test_flex_wheels.py", "*.flex.*.whl"),
         ("test_full_wheels.py", "tensorflow-*.whl"),
         ("test_libtensorflow.py", "libtensorflow-*.tar.gz"),
     )
@@ -68,11 +69,22 @@ def made_by(python_with, tmp_path_factory):
     return make
 
 
+@pytest.fixture(scope="session")
+def models(made_by):
+    return made_by("make_models.py")
+
+
+@pytest.fixture(scope="session")
+def stock(python_with, models):
+    return run_models(python_with(*STOCK), models)["logits"]
+
+
 @pytest.fixture
 def floor(result, tools_home):
     """Runs on the result's CPU, emulated if it is ARM, and on the oldest system that it is for."""
     home, lock = Home(tools_home.resolve()), read_lock(Path(f"{result}.lock.json"))
-    profile, version, engine = lock.request.profile, lock.inputs.python, LocalEngine(home)
+    profile, engine = lock.request.profile, LocalEngine(home)
+    version = "3.11" if lock.is_abi3 else lock.inputs.python
     named = platforms().systems.get(profile.os) or platforms().systems["manylinux2014"]
     system = system_to_run_on(named, profile, version, {})
     machine = obtain_machine(home, this_host(home), profile.arch, system, version, emulated=True)

@@ -16,7 +16,7 @@ GROUPS = {
     "keras3": ("make_keras3.py", "tensorflow-cpu==2.21.*", 22),
     "graphs": ("make_graphs.py", LITERT, 422),
 }
-every_wheel = each("tflite_runtime-*-cp311-*.whl")
+every_wheel = each("tflite_runtime-*-abi3-*.whl")
 
 
 @pytest.fixture(scope="module")

@@ -11,28 +11,11 @@ import pytest
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 from elftools.elf.elffile import ELFFile
-from results.built import HERE, RESULTS, STAND_IN, STOCK, each, output
+from results.built import RESULTS, STAND_IN, STOCK, each, output
 from results.c_programs import Unpacked, by_cmake, by_pkg_config
+from results.logits import TOLERANCES, assert_agree, run_models
 
 GLIBC = {"libc", "libm", "libdl", "libpthread", "librt"}
-# Of the largest logit. An int8 step is about a hundredth of it.
-TOLERANCES = dict.fromkeys(("float", "lstm", "attention", "recurrent", "wide"), 1e-4)
-TOLERANCES |= dict.fromkeys(("dynamic-range", "wide-dynamic-range", "dynamic-shape"), 0.04)
-TOLERANCES["int8"] = 0.03
-
-
-def run_models(python, models, env=None):
-    return json.loads(output(*python, HERE / "run_models.py", models, env=env))
-
-
-@pytest.fixture(scope="module")
-def models(made_by):
-    return made_by("make_models.py")
-
-
-@pytest.fixture(scope="module")
-def stock(python_with, models):
-    return run_models(python_with(*STOCK), models)["logits"]
 
 
 @pytest.fixture(scope="module")
@@ -55,16 +38,7 @@ def assert_operators_agree(python_with, made_by):
     return check
 
 
-def assert_agree(logits, stock, without=()):
-    assert logits.keys() == TOLERANCES.keys() - without
-    for name, rows in logits.items():
-        allowed = TOLERANCES[name] * max(map(abs, stock[name][0]))
-        assert stock[name][0] != pytest.approx(stock[name][1], abs=3 * allowed)
-        for row, expected in zip(rows, stock[name][: len(rows)], strict=True):
-            assert row == pytest.approx(expected, abs=allowed)
-
-
-@each("tflite_runtime-*-cp311-*x86_64.whl")
+@each("tflite_runtime-*-abi3-*x86_64.whl")
 @pytest.mark.parametrize("numpy", ["1.26", "2"])
 def test_an_x86_wheel_agrees_on_its_oldest_glibc(
     result, numpy, floor, models, stock, assert_operators_agree, tmp_path
@@ -77,7 +51,7 @@ def test_an_x86_wheel_agrees_on_its_oldest_glibc(
     assert_agree(found["logits"], stock)
 
 
-@each("tflite_runtime-*-cp311-*x86_64.whl")
+@each("tflite_runtime-*-abi3-*x86_64.whl")
 @pytest.mark.parametrize(
     "order", ["tensorflow, tflite_runtime.interpreter", "tflite_runtime.interpreter, tensorflow"]
 )
@@ -111,7 +85,7 @@ def test_it_needs_only_glibc_and_exports_only_its_entry_point(result):
     assert exported == {"PyInit__pywrap_tensorflow_interpreter_wrapper"}
 
 
-@each("tflite_runtime-*-cp311-*x86_64.whl")
+@each("tflite_runtime-*-abi3-*x86_64.whl")
 def test_bench_says_how_it_ran_a_dynamic_shape(result, models, tfbuild):
     options = (f"--model={models}/dynamic-shape.tflite", "--rounds=5", "--json")
     done = tfbuild("bench", result, "--against", "tflite-runtime==2.14.0", *options)
@@ -157,7 +131,6 @@ def test_the_bill_of_materials_is_valid_and_true(result):
         "ruy": b"3ruy",
         "cpuinfo": b"cpuinfo_",
         "eigen3": b"5Eigen",
-        "pybind11": b"pybind11",
         "pthreadpool": b"pthreadpool_",
     }
     for name, mark in marks.items():

@@ -14,7 +14,7 @@ COUNT, SEED = map(int, os.environ.get("TFBUILD_TEST_GRAPHS", "400 1").split())
 # Besides the profile's own. XNNPACK chooses other kernels on a Zen 1, and with ARM's dot products.
 OTHER_CPUS = {"x86_64": "EPYC", "armv7l": "max", "aarch64": "max"}
 HABITS = re.findall(r"^def (\w+)\(\):", (HERE / "check_habits.py").read_text(), re.M)
-every_wheel = each("tflite_runtime-*-cp311-*.whl")
+every_wheel = each("tflite_runtime-*-abi3-*.whl")
 
 
 @pytest.fixture(scope="module")

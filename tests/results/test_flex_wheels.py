@@ -11,7 +11,7 @@ from results.turns import disagreements, run
 from tfbuild.inspection.model_files import custom_operators
 from tfbuild.lockfile.lock import read_lock
 
-every_wheel = each("tflite_runtime-*.flex-cp311-*.whl")
+every_wheel = each("tflite_runtime-*.flex.*-abi3-*.whl")
 
 
 @pytest.fixture(scope="module")

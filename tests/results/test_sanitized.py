@@ -28,7 +28,7 @@ SANITIZED = (
 )
 
 
-@each("tflite_runtime-*-cp311-*x86_64.whl")
+@each("tflite_runtime-*-abi3-*x86_64.whl")
 def test_our_code_agrees_with_plain_loops_under_asan_and_ubsan(result, tools_home, tmp_path):
     home, profile = (
         Home(tools_home.resolve()),

@@ -2,16 +2,18 @@
 
 import base64
 import os
-import re
 import signal
 from pathlib import Path
 
 import pytest
+import trustme
 from pipeline.bazel_cache import NGINX, bazel_cache
 from pipeline.servers import closed_port
 
+from tfbuild.base.errors import InputError
+from tfbuild.steps import remote
+
 PASSWORD = "pass/word@1"
-EXECUTOR = os.environ.get("TFBUILD_TEST_EXECUTOR")
 needs_nginx = pytest.mark.skipif(not NGINX, reason="nginx is not installed")
 
 
@@ -63,9 +65,39 @@ def test_an_executor_that_is_not_there_costs_only_a_warning(project):
     assert any("does not answer" in warning for warning in result["warnings"])
 
 
-@pytest.mark.slow
-@pytest.mark.skipif(not EXECUTOR, reason="TFBUILD_TEST_EXECUTOR names no worker")
-def test_actions_run_on_a_real_worker(project, engine):
-    done = project.build("--remote-executor", EXECUTOR)
-    assert re.search(r"processes: .*\d+ remote[,.]", done.stderr), done.stderr
-    project.assert_whole(done.json)
+@pytest.mark.parametrize(
+    ("count", "minutes"),
+    [
+        ("[7 / 90] [Sched] Compiling a.cc; 41s ... (64 actions, 0 running)", 3),
+        ("[7 / 8] [Sched] Compiling a.cc; 41s", 3),
+        ("[7 / 90] [Sched] Compiling a.cc; 41s ... (64 actions, 10 running)", 30),
+        ("[7 / 8] Compiling a.cc; 41s remote", 30),
+    ],
+)
+def test_how_long_an_executor_may_finish_nothing(count, minutes, monkeypatch):
+    def check_at(seconds, line):
+        monkeypatch.setattr(remote.time, "monotonic", lambda: seconds)
+        queue.check(line)
+
+    queue = remote.Queue()
+    check_at(0, count.replace("[7", "[6"))
+    check_at(5000, count)
+    check_at(5000 + minutes * 60, count.replace("41s", "99s"))
+    with pytest.raises(remote.RemoteGoneError, match=f"in {minutes} minutes"):
+        check_at(5001 + minutes * 60, count)
+
+
+@pytest.mark.parametrize("key", ["", "missing", "other", "own"])
+def test_a_certificate_needs_its_own_key(key, tmp_path, monkeypatch):
+    own, other = (trustme.CA().issue_cert("client") for _ in range(2))
+    own.cert_chain_pems[0].write_to_path(tmp_path / "certificate")
+    own.private_key_pem.write_to_path(tmp_path / "own")
+    other.private_key_pem.write_to_path(tmp_path / "other")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TFBUILD_REMOTE_CERTIFICATE", "certificate")
+    monkeypatch.setenv("TFBUILD_REMOTE_KEY", key)
+    if key == "own":
+        assert [*map(str, remote.certificate_files().values())] == ["certificate", "own"]
+    else:
+        with pytest.raises(InputError, match="do not name a certificate and its key"):
+            remote.certificate_files()

@@ -55,6 +55,7 @@ def plan(
         document = msgspec.structs.asdict(made)
         document |= {"recipe": made.recipe.name, "package": made.package.name}
         document["bazel"] = msgspec.structs.replace(made.bazel, flags=made.all_flags)
+        document["resources"] = msgspec.structs.replace(made.resources, jobs=made.jobs)
         for private in ("situation", "unproven", "dev_number", "serial"):
             del document[private]
         print_json(document)
@@ -75,7 +76,7 @@ def _describe(made: "Plan") -> str:
         "Recipe": [made.recipe.name],
         "Flex": list(made.flex),
         "Toolchain": [f"{toolchain.title} on {toolchain.base}, Bazel {made.bazel.version}"],
-        "Resources": [f"{resources.jobs} jobs, {resources.cpus:g} cores, {resources.memory_mb} MB"],
+        "Resources": [f"{made.jobs} jobs, {resources.cpus:g} cores, {resources.memory_mb} MB"],
         "Remote": [f"{role} {url}" for role, url in made.remote.urls().items()],
         "./configure": [f"{name}={value}" for name, value in made.configure.env.items()],
         "bazel build": [shlex.quote(word) for word in (*made.all_flags, *made.bazel.targets)],

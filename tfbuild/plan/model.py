@@ -88,7 +88,8 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def all_flags(self) -> tuple[str, ...]:
         """Bazel's, with the caps on jobs, cores and memory."""
-        return (*resource_flags(self.resources, self.situation), *self.bazel.flags)
+        caps = resource_flags(self.resources, self.situation, self.remote.jobs)
+        return (*caps, *self.bazel.flags)
 
     @property
     def compiled_with(self) -> str:
@@ -99,6 +100,10 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     def pythons(self) -> str:
         """Those that the result serves, such as 3.9 or 3.10+."""
         return f"{self.abi3}+" if self.abi3 else self.python
+
+    @property
+    def jobs(self) -> int:
+        return self.remote.jobs or self.resources.jobs
 
     @property
     def arch(self) -> Architecture:

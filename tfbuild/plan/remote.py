@@ -24,6 +24,9 @@ class Remote(msgspec.Struct, frozen=True):
         addresses = {role: bare(url) for role, url in self.urls().items()}
         return msgspec.structs.replace(self, **addresses)
 
+    def without_executor(self) -> "Remote":
+        return Remote(cache=self.cache)
+
     def given(self, jobs: int | None) -> "Remote":
         """--jobs is the executor's, if there is one. Its queue holds what no worker is free for."""
         return msgspec.structs.replace(self, jobs=jobs or _USUAL_JOBS) if self.executor else self

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 import msgspec
 
 from tfbuild.base.errors import RESUMES, BuildError
-from tfbuild.base.network import is_offline
 from tfbuild.engines.engine import KILLED, Running
 from tfbuild.plan.flags import resource_flags
 from tfbuild.plan.remote import Remote
@@ -16,7 +15,15 @@ from tfbuild.steps import early
 from tfbuild.steps.bazel import bazel_command, write_rc
 from tfbuild.steps.build import Build, CommandError
 from tfbuild.steps.failure import findings_of
-from tfbuild.steps.remote import Pulse, Queue, RemoteGoneError, certified, relayed, remote_flags
+from tfbuild.steps.remote import (
+    Pulse,
+    Queue,
+    RemoteGoneError,
+    certified,
+    relayed,
+    remote_flags,
+    usable_remote,
+)
 
 CRASHES = 5
 _FOR_A_SHORT_RUN = "-XX:TieredStopAtLevel=1"  # Java's optimiser would cost more than it saves.
@@ -30,8 +37,7 @@ _PROCESSES = re.compile(r"^INFO: (\d+ process.*)")
 
 def compile_targets(build: Build) -> None:
     """Compile the early targets, and then everything."""
-    remote = build.plan.remote if build.plan.remote.urls() and not is_offline() else None
-    attempt = _Attempt(build, build.plan.resources, remote, early.prepare(build))
+    attempt = _Attempt(build, build.plan.resources, usable_remote(build), early.prepare(build))
     if attempt.first:
         build.progress.note("Compiling the riskiest targets first, so that a fault shows early.")
     while True:

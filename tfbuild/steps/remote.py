@@ -14,6 +14,7 @@ from urllib.parse import unquote, urlsplit
 
 from tfbuild.base import assets
 from tfbuild.base.errors import InputError
+from tfbuild.base.network import is_offline
 from tfbuild.engines.engine import Command
 from tfbuild.plan import tables
 from tfbuild.plan.conditions import flags_of
@@ -38,6 +39,15 @@ _HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + bytes([0, 0, 0, 4, 0, 0,
 
 class RemoteGoneError(Exception):
     """Bazel itself would wait for ever, or retry for every single action."""
+
+
+def usable_remote(build: Build) -> Remote | None:
+    remote = build.plan.remote
+    if remote.executor and build.plan.situation.pinned and build.outside:
+        lacking = next(iter(build.outside))
+        build.progress.warn(f"Workers would not see {lacking}, so all is compiled here.")
+        remote = remote.without_executor()
+    return remote if remote.urls() and not is_offline() else None
 
 
 def remote_flags(build: Build, remote: Remote) -> list[str]:

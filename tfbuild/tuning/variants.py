@@ -7,7 +7,6 @@ from pathlib import Path
 import msgspec
 
 from tfbuild.base.files import sha256_of
-from tfbuild.plan.remote import Remote
 from tfbuild.steps.build import Build
 from tfbuild.tuning import counts
 
@@ -43,7 +42,7 @@ def with_counts(build: Build, archive: Path) -> Build:
     place = _place_of(archive)
     files = {f"{place}/{file.name}": file for file in counts.unpack(build.home, archive)}
     # Bazel does not know that the compiler reads them, and would not send them to a worker.
-    plan = msgspec.structs.replace(build.plan, remote=Remote(cache=build.plan.remote.cache))
+    plan = msgspec.structs.replace(build.plan, remote=build.plan.remote.without_executor())
     source = replace(build.source, overlay=build.source.overlay | files)
     return replace(build, plan=plan, source=source, counts=archive)
 
