@@ -27,7 +27,7 @@ def log_in(home: Path) -> str:
 def kill_late(worker: int, home: Path, killed: threading.Event) -> None:
     """After the early targets, when most of the rest is done."""
     while not killed.wait(1):
-        counts = re.findall(r"^\[([\d,]+) / ([\d,]+)\].*remote", log_in(home), re.M)
+        counts = re.findall(r"^\[([\d,]+) / ([\d,]+)\]", log_in(home), re.M)
         done, total = (int(count.replace(",", "")) for count in (counts or [("0", "0")])[-1])
         if total > 1000 and done > KILL_AT_SHARE * total:
             os.kill(worker, signal.SIGKILL)

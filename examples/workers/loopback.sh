@@ -20,6 +20,7 @@ if [ ! -x buildgrid/bin/bgd ]; then
     buildgrid/bin/pip install --quiet -r "$here/requirements.txt"
 fi
 [ -d root/certificates ] || "$here/certificates.sh" root/certificates localhost
+chown -R "${SUDO_UID:-0}" root/certificates  # For whoever builds.
 cp "$here/worker.sh" root/
 rm -rf root/tmp/*
 

@@ -39,7 +39,6 @@ def test_any_later_python_gets_the_abi3_wheel(
         {"package": "lite", "python": "3.9"},
         {"package": "lite", "python": "3.11", "tf": "2.19.1"},
         {"package": "lite", "python": "3.11", "may_be_abi3": False},  # As an old lock asks.
-        {"package": "lite-c", "python": "3.11"},
         {"package": "tensorflow", "python": "3.11", "source": "debian"},
     ],
 )
@@ -47,6 +46,11 @@ def test_the_others_are_for_one_python(plan, options):
     made = plan(**options)
     assert made.abi3 is None and LIMITED not in made.bazel.flags
     assert made.pythons == made.compiled_with == options["python"]
+
+
+def test_the_c_library_takes_any_of_them(plan):
+    made = plan(package="lite-c", python="3.19")
+    assert (made.abi3, made.compiled_with) == (None, "3.10") and LIMITED not in made.bazel.flags
 
 
 @pytest.mark.parametrize("python", ["3.8", "4.0"])

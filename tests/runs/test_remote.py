@@ -3,6 +3,7 @@
 import base64
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -87,11 +88,12 @@ def test_how_long_an_executor_may_finish_nothing(count, minutes, monkeypatch):
         check_at(5001 + minutes * 60, count)
 
 
-@pytest.mark.parametrize("key", ["", "missing", "other", "own"])
+@pytest.mark.parametrize("key", ["", "missing", "other", "old", "own"])
 def test_a_certificate_needs_its_own_key(key, tmp_path, monkeypatch):
     own, other = (trustme.CA().issue_cert("client") for _ in range(2))
     own.cert_chain_pems[0].write_to_path(tmp_path / "certificate")
-    own.private_key_pem.write_to_path(tmp_path / "own")
+    own.private_key_pem.write_to_path(tmp_path / "old")
+    subprocess.run(["openssl", "pkey", "-in", "old", "-out", "own"], cwd=tmp_path, check=True)
     other.private_key_pem.write_to_path(tmp_path / "other")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TFBUILD_REMOTE_CERTIFICATE", "certificate")
@@ -99,5 +101,5 @@ def test_a_certificate_needs_its_own_key(key, tmp_path, monkeypatch):
     if key == "own":
         assert [*map(str, remote.certificate_files().values())] == ["certificate", "own"]
     else:
-        with pytest.raises(InputError, match="do not name a certificate and its key"):
+        with pytest.raises(InputError, match="PKCS#8" if key == "old" else "do not name a"):
             remote.certificate_files()

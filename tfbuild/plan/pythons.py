@@ -36,13 +36,13 @@ def asked_python(
 
 
 def as_abi3(situation: Situation, release: tables.Release) -> Situation:
-    """Where one wheel serves this Python and others, it is compiled with the oldest at hand."""
+    """Where one result serves this Python and others, it is compiled with the oldest at hand."""
     served = f">={release.abi3},<4"
-    if not (release.abi3 and situation.imports and in_range(situation.python, served)):
+    if not (release.abi3 and in_range(situation.python, served)):
         return situation
     at_hand = platforms().shipping() if takes_debians_python(situation) else release.python
     oldest = min((python for python in at_hand if in_range(python, served)), key=Version)
-    return msgspec.structs.replace(situation, python=oldest, abi3=True)
+    return msgspec.structs.replace(situation, python=oldest, abi3=situation.imports)
 
 
 def to_verify_on(asked: list[str], situation: Situation) -> tuple[tuple[str, ...], list[str]]:

@@ -3,6 +3,7 @@
 import base64
 import os
 import re
+import shlex
 import socket
 import ssl
 import time
@@ -90,6 +91,11 @@ def certificate_files() -> dict[str, Path]:
             f"{error.strerror}.",
             "Set both to PEM files. The key must have no password.",
         ) from None
+    if b"BEGIN PRIVATE KEY" not in key.read_bytes():
+        raise InputError(
+            f"Bazel reads a key only as PKCS#8, and {key} is in an older form.",
+            f"Run `openssl pkey -in {shlex.quote(str(key))} -out new.key`, and name that file.",
+        )
     return files
 
 
