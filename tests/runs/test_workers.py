@@ -12,13 +12,15 @@ import pytest
 from pipeline.stand_in import append
 from pipeline.workers import CAN_START, loopback_workers
 
+from tfbuild.base.files import lock_for
+
 pytestmark = pytest.mark.skipif(not CAN_START, reason="needs root, mmdebstrap and PostgreSQL")
 PINNED = ("--profile=avx2", "--package=lite-c", "--python=3.11", "--set=compiler=pinned")
 
 
 @pytest.fixture
 def service(tools_home):
-    with loopback_workers(tools_home / "workers") as running:
+    with lock_for(folder := tools_home / "workers"), loopback_workers(folder) as running:
         yield running
 
 

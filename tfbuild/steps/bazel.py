@@ -75,7 +75,7 @@ def startup_options(build: Build) -> list[str]:
 
 
 def bazel_command(
-    build: Build, arguments: list[str], online: bool = False, java: Sequence[str] = ()
+    build: Build, arguments: list[str], online: bool = False, heap_mb: int | None = None
 ) -> Command:
     tools = build.tools
     # The same with and without the network, since a change would make Bazel fetch again.
@@ -87,7 +87,7 @@ def bazel_command(
         f"--bazelrc={BAZELRC}",
         *flags_of(tables.bazel_flags()["startup"], build.plan.situation),
         *startup_options(build),
-        *(f"--host_jvm_args={option}" for option in java),
+        *([f"--host_jvm_args=-Xmx{heap_mb}m"] if heap_mb else []),
     ]
     display = ["--color=no", "--curses=no", "--show_progress_rate_limit=1"]
     words = [*startup, arguments[0], *display, *arguments[1:]]

@@ -26,7 +26,6 @@ from tfbuild.steps.remote import (
 )
 
 CRASHES = 5
-_FOR_A_SHORT_RUN = "-XX:TieredStopAtLevel=1"  # Java's optimiser would cost more than it saves.
 _FAILED_ACTION = re.compile(r"^ERROR: \S+ (?:Compiling |C\+\+ compilation of rule )?(.+?) failed")
 _FAILED_ASPECT = re.compile(r"^ERROR: .*(early\.bzl|[Aa]spect )")
 _REMOTE_FAILURES = (32, 34, 39)  # Bazel's exit statuses.
@@ -116,10 +115,7 @@ class _Attempt:
         """`request` is the end of Bazel's command line, which says what to build."""
         build, remote = self.build, self.remote
         caps = resource_flags(self.resources, build.plan.situation, remote.jobs if remote else None)
-        java = [f"-Xmx{self.heap_mb}m"] if self.heap_mb else []
-        if self.first and build.plan.recipe.vendored:
-            java.append(_FOR_A_SHORT_RUN)
-        command = bazel_command(build, ["build", *caps, *request], java=java)
+        command = bazel_command(build, ["build", *caps, *request], heap_mb=self.heap_mb)
         if remote is None:
             write_rc(build)
             build.run("Compiling", command)

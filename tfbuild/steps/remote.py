@@ -177,7 +177,7 @@ def answers(url: str) -> bool:
     try:
         with socket.create_connection(endpoint(url), ANSWER_SECONDS) as connection:
             if parts.scheme.endswith("s"):
-                context = ssl.create_default_context()
+                context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Loading authorities is slow.
                 context.wrap_socket(connection, server_hostname=parts.hostname).close()
                 return True
             connection.sendall(_HTTP2_GREETING if parts.scheme == "grpc" else question)
