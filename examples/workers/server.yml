@@ -36,4 +36,8 @@ instances:
       - !execution {scheduler: *scheduler}
       - !cas {storage: *files}
       - !bytestream {storage: *files}
+# gRPC would cancel calls beyond the first 1,000 that wait, and Bazel does not repeat those.
+grpc-server-options:
+  grpc.server.max_pending_requests: 100000
+  grpc.server.max_pending_requests_hard_limit: 100000
 thread-pool-size: 1000  # Each waiting action and each worker holds a thread.

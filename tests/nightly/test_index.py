@@ -1,107 +1,20 @@
-"""After any nights, failures and merges, pip and uv take the wheel that the page calls current.
-
-The nights are real from the result on. Only the compile is replaced, by packing a tiny library.
-"""
+"""After any nights, failures and merges, pip and uv take the wheel that the page calls current."""
 
 import json
 import random
-import re
 import subprocess
 import sys
-from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
-from msgspec.structs import replace
 from packaging.version import Version
-from pipeline.packing import packed
+from pipeline.packed_nights import ENTRY, INSTALLERS, Nights
 from workshop import Workshop
 
-from tfbuild.base.errors import BuildError, InputError
-from tfbuild.base.home import Home
+from tfbuild.base.errors import InputError
 from tfbuild.lockfile.lock import read_lock
 from tfbuild.lockfile.withheld import restored
-from tfbuild.nightly import changes, night
-from tfbuild.nightly.budget import Budget
-from tfbuild.nightly.cells import read_cells, shard_of
-from tfbuild.nightly.site import Site
-from tfbuild.pipeline import Outcome
-from tfbuild.verify import Verdict
-
-ENTRY = '[[build]]\nprofiles = ["avx2"]\npackage = "lite"\npython = "3.11"\n'
-UV = ["uv", "pip", "install", "--no-cache", f"--python={sys.executable}"]
-INSTALLERS = {"pip": ["pip", "--isolated", "install", "--no-cache-dir"], "uv": UV}
-
-
-@dataclass(frozen=True)
-class Prepared:
-    plan: object
-    source: object
-    home: object = None
-    host: object = None
-    engine: object = None
-    progress: object = None
-
-    def inputs(self):
-        return self.source.digest, self.plan.tensorflow
-
-
-class Nights:
-    """`edition` stands for the source, and `verdict` for what a run of its wheel shows."""
-
-    def __init__(self, folder, monkeypatch):
-        self.folder, self.home = folder, Home(folder / "home")
-        self.edition, self.version, self.verdict = "A", "2.14.1", "runs"
-        self.write(ENTRY)
-        verifier = SimpleNamespace(verify_build=lambda *_: Verdict(self.verdict, ["Tried."]))
-        monkeypatch.setattr(night, "prepared", self._prepared)
-        monkeypatch.setattr(night, "finish", self._finish)
-        monkeypatch.setattr(night, "Verifier", lambda *_: verifier)
-        monkeypatch.setattr(changes, "branch_time", lambda *_: None)
-
-    def write(self, matrix):
-        (self.folder / "matrix.toml").write_text(matrix)
-        self.cells = read_cells(self.home, self.folder / "matrix.toml", {})
-
-    def site(self, name="site", keep=3):
-        return Site(self.folder / name, [cell.label for cell in self.cells], keep, print)
-
-    def run(self, name="site", shard="1/1"):
-        tonight = night.Night(self.home, self.site(name), Budget(None))
-        return tonight.build(shard_of(self.cells, shard))[0]
-
-    @contextmanager
-    def _prepared(self, home, run, request, plan, *_):
-        yield Prepared(replace(plan, tensorflow=self.version), SimpleNamespace(digest=self.edition))
-
-    def _finish(self, build, run, request):
-        run.progress.record(f"It was configured with {build.plan.configure.env}.")
-        if self.verdict == "fails":
-            raise BuildError("Its result fails.", "Mend it.")
-        result = packed(self.folder, request, build.plan, self.edition + build.plan.python)
-        return Outcome(build.plan, result, False, Verdict(self.verdict, []), None)
-
-    def current(self):
-        """The version in the page's first install line."""
-        lines = re.findall(
-            r"tflite-runtime==(\S+)</pre>", (self.folder / "site/index.html").read_text()
-        )
-        return lines[0] if lines else None
-
-    def installed(self, installer, *options):
-        target = self.folder / f"target-{random.getrandbits(32)}"
-        places = [
-            f"--index-url={(self.folder / 'site/avx2/simple').as_uri()}",
-            f"--target={target}",
-        ]
-        command = [*INSTALLERS[installer], "-q", "--no-deps", "--python-version=3.11", *places]
-        subprocess.run(
-            [sys.executable, "-m", *command, *(options or ["tflite-runtime"])], check=True
-        )
-        return next(target.glob("*.dist-info")).stem.partition("-")[2]
 
 
 @pytest.fixture
@@ -204,7 +117,7 @@ def resolved(nights, installer, requirement):
 
 
 def test_another_name_leads_to_the_current_wheel_of_each_python(nights):
-    entry = ENTRY.replace('"3.11"', '["3.11", "3.13"]') + 'out = "more"\n'
+    entry = ENTRY.replace('"3.11"', '["3.11", "3.9"]') + 'out = "more"\n'
     nights.write(entry)
     nights.run()
     nights.write(entry + 'provides = ["tflite-runtime-nightly", "ai-edge-litert==1.4.0"]')

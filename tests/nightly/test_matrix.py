@@ -153,7 +153,7 @@ def test_a_key_of_very_many_parts_is_refused_before_it_is_parsed(part, shape, tm
 
 
 def test_a_refusal_names_the_profile_that_it_is_about(dry_run):
-    done = dry_run('[[build]]\nprofiles = ["avx2", "rpi3"]\npackage = "lite"\npython = "3.12"')
+    done = dry_run('[[build]]\nprofiles = ["avx2", "rpi3"]\npackage = "lite"\ntf = "2.19.1"')
     assert "The profile is rpi3." in done.json["error"]
 
 

@@ -2,11 +2,10 @@
 
 import pytest
 from msgspec.structs import replace
-from nightly.test_index import ENTRY, Nights
+from pipeline.packed_nights import ENTRY, Nights
 
 from tfbuild.base.errors import InputError
 from tfbuild.nightly import cells
-from tfbuild.nightly.night import for_each_python
 from tfbuild.steps.preflight import plan_early
 
 
@@ -25,7 +24,7 @@ def test_they_are_one_build_with_a_report_each(nights):
     assert (old.label.python, shared.label.python) == ("3.9", "3.10+")
     assert shared.plan.verified_on == ("3.11", "3.13", "3.15")
     assert [one.name for one in shared.provided] == ["tensorflow"]
-    reports = for_each_python([shared], [nights.run(shard="1/2")])
+    reports = nights.reports(shard="1/2")
     assert [report.python for report in reports] == ["3.11", "3.13", "3.15"]
     (wheel,) = {report.wheel for report in reports}
     assert "-cp310-abi3-" in wheel.name
@@ -58,9 +57,16 @@ def test_it_takes_over_from_the_wheels_for_each_python(nights, monkeypatch):
             old = nights.run()
     nights.write(ENTRY + 'out = "more"\n')
     nights.verdict = "unproven"
-    assert nights.run().status == "failed" and nights.installed("uv") == old.version
+    failed = nights.run()
+    assert (failed.status, failed.last_good) == ("failed", old.wheel)
+    assert nights.installed("uv") == old.version
     nights.verdict = "runs"
     new = nights.run()
     assert nights.installed("pip") == nights.installed("uv") == nights.current() == new.version
     assert nights.installed("uv", f"tflite-runtime=={old.version}") == old.version
     assert [file.name for file in nights.folder.glob("more/*.whl")] == [new.wheel.name]
+    kept = []
+    for nights.edition in "CD":
+        nights.run()
+        kept.append(len(list(nights.folder.glob("site/**/*-cp311-*.whl"))))
+    assert kept == [1, 0]  # Three wheels are kept in all.

@@ -182,8 +182,8 @@ def test_the_users_own_page_is_not_overwritten(tfbuild, tmp_path, page):
 
 def test_an_unproven_wheel_does_not_replace_a_proven_one(tmp_path):
     site, doubtful = site_at(tmp_path), Verdict("unproven", ["QEMU cannot be fetched."])
-    _refuse_unproven(doubtful, None)
+    _refuse_unproven(doubtful, site.replaced_by(LABEL))
     publish(site, 1)
-    _refuse_unproven(Verdict("runs", []), site.known[LABEL].good)
+    _refuse_unproven(Verdict("runs", []), site.replaced_by(LABEL))
     with pytest.raises(MachineError, match=r"the proven one stays\. QEMU"):
-        _refuse_unproven(doubtful, site.known[LABEL].good)
+        _refuse_unproven(doubtful, site.replaced_by(LABEL))

@@ -108,7 +108,7 @@ def test_on_a_lesser_cpu_the_import_names_what_it_lacks(pack, tfbuild, built, cp
     log = Path(done.stderr.partition("Log: ")[2].splitlines()[0]).read_text()
     if lacking:
         assert f"ImportError: This wheel needs a CPU with {lacking}, which this one lacks" in log
-        assert f" {cpu} --package lite --source debian --python 3.11" in log
+        assert f" {cpu} --package lite --source debian" in log
         assert f"which {cpu} lacks" in done.json["reasons"][0]
     else:  # It gets as far as the interpreter, which this wheel only pretends to have.
         assert "has no attribute 'Interpreter'" in done.json["reasons"][0]

@@ -137,7 +137,7 @@ def test_a_config_that_the_tree_lacks_is_dropped_unless_it_is_mkl(plan):
         ("rpi3", {"package": "lite", "tf": "2.19"}, "Leave out --tf"),
         ("rpi5", {"package": "lite", "tf": "2.19", "python": "3.10"}, "--python 3.11 or 3.13"),
         ("rpi5", {"package": "tensorflow"}, "build on the ARM machine"),
-        ("rpi3", {"python": "3.12"}, "--python 3.9 or 3.11 or 3.13"),
+        ("rpi3", {"python": "3.8"}, "--python 3.9 or 3.11 or 3.13"),
         ("rpi5", {"tf": "2.9"}, "--package lite"),
     ],
 )

@@ -4,6 +4,7 @@ import pytest
 
 from tfbuild.base.errors import InputError
 from tfbuild.hardware.limits import Capacity, capacity
+from tfbuild.plan.remote import Remote
 from tfbuild.plan.resources import Resources, parse_memory
 
 GIB = 1024**3
@@ -114,3 +115,12 @@ def test_control_groups(tmp_path, monkeypatch, groups, files, expected):
         patch.setattr(os, "sysconf", {"SC_PHYS_PAGES": 4 * 1024**2, "SC_PAGE_SIZE": 4096}.get)
         found = capacity(tmp_path)
     assert found == expected
+
+
+@pytest.mark.parametrize(("jobs", "sent"), [(None, 64), (500, 500)])
+def test_jobs_for_workers_do_not_raise_the_load_here(plan, jobs, sent):
+    remote = Remote(executor="grpcs://workers.example")
+    made = plan("rpi3", remote=remote, jobs=jobs)
+    assert (made.toolchain.kind, made.jobs, made.resources.jobs) == ("pinned", sent, 8)
+    assert {f"--jobs={sent}", "--local_cpu_resources=8"} <= set(made.all_flags)
+    assert not made.warnings

@@ -40,7 +40,8 @@ def build(project):
 @pytest.mark.long
 @pytest.mark.docker
 def test_the_worker_that_is_left_gives_a_local_builds_bytes(project, build, service, docker_client):
-    assert not [*service.root.glob("usr/bin/*cc"), *service.root.glob("usr/bin/as")]
+    programs = {file.name for file in service.root.glob("usr/bin/*")}
+    assert "sed" in programs and not programs & {"as", "cc", "clang", "gcc"}
     os.kill(service.workers[0], signal.SIGKILL)
     project.engine = "docker"
     said, remote = build(service.settings)

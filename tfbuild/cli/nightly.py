@@ -53,7 +53,7 @@ def nightly(
     from tfbuild.base.units import parse_duration
     from tfbuild.nightly.budget import Budget
     from tfbuild.nightly.cells import read_cells, shard_of
-    from tfbuild.nightly.night import Night, for_each_python
+    from tfbuild.nightly.night import Night
     from tfbuild.nightly.site import Site
     from tfbuild.runs.terminal import survive_hangup
     from tfbuild.steps.preflight import check_out
@@ -70,7 +70,7 @@ def nightly(
     check_out(out)
     origin = context.get_parameter_source("keep")
     stated = keep if origin and origin.name != "DEFAULT" else None
-    site = Site(out, [cell.label for cell in matrix], stated, cache(warn))
+    site = Site.of(out, matrix, stated, cache(warn))
     site.refuse_others_pages()
     deletions = []
     night = Night(home, site, allowed)
@@ -79,16 +79,15 @@ def nightly(
         site.merge(merge)
         reports = night.state(cells)
     elif dry_run:
-        reports = night.forecast(cells)
-        due = [one.label for one, said in zip(cells, reports, strict=True) if said.reason]
-        deletions = site.surplus(due)
+        forecast = night.forecast(cells)
+        reports = [report for each in forecast.values() for report in each]
+        deletions = site.surplus([label for label, each in forecast.items() if each[0].reason])
         for warning in dict.fromkeys(text for report in reports for text in report.warnings):
             concerned = (report.profile for report in reports if warning in report.warnings)
             warn(f"{', '.join(dict.fromkeys(concerned))}: {warning}")
     else:
         survive_hangup()
         reports = night.build(cells)
-    reports = for_each_python(cells, reports)
     page = None if dry_run else out / "index.html"
     if as_json:
         print_json({"builds": reports, "page": page, "deletions": deletions})

@@ -48,6 +48,11 @@ class Cell:
         return self.plan.python, *self.request.more_pythons
 
     @property
+    def earlier(self) -> list[Label]:
+        """Where a site has its wheels from the time when each Python had one of its own."""
+        return [replace(self.label, python=one) for one in self.pythons if one != self.label.python]
+
+    @property
     def shared_by(self) -> list[str]:
         """The Pythons on which an abi3 wheel must be proven."""
         return sorted(self.plan.verified_on) if self.plan.abi3 else []

@@ -17,7 +17,7 @@ from tfbuild.nightly import changes, publish
 from tfbuild.nightly.budget import Budget, OutOfTime
 from tfbuild.nightly.cells import RENAME, Cell
 from tfbuild.nightly.publish import Made
-from tfbuild.nightly.records import LOG, History, Published, Record
+from tfbuild.nightly.records import LOG, History, Label, Published, Record
 from tfbuild.nightly.site import Site
 from tfbuild.nightly.wording import in_matrix_words
 from tfbuild.packages.provides import make_forwarder, write_provided
@@ -73,25 +73,26 @@ class Night:
                 reports[cell.label] = self._attempt(cell)
         finally:
             self.site.catch_up()
-        return [reports[cell.label] for cell in cells]
+        return [report for cell in cells for report in reports[cell.label]]
 
-    def forecast(self, cells: list[Cell]) -> list[Report]:
-        histories = self.site.histories()
-        reports = []
+    def forecast(self, cells: list[Cell]) -> dict[Label, list[Report]]:
+        self.site.histories()
+        reports = {}
         for cell in cells:
-            reason = changes.forecast(self.home, self.site, cell, histories[cell.label])
-            status = "planned" if reason else "unchanged"
-            reports.append(self._report(cell, histories[cell.label], status, reason))
+            history = self.site.history_for(cell.label, cell.plan.python)
+            reason = changes.forecast(self.home, self.site, cell, history)
+            reports[cell.label] = self._reports(cell, "planned" if reason else "unchanged", reason)
         return reports
 
     def state(self, cells: list[Cell]) -> list[Report]:
         """As the site has it."""
-        histories = self.site.histories()
+        self.site.histories()
         reports = []
         for cell in cells:
-            latest = histories[cell.label].latest
-            status, reason = (latest.status, latest.error) if latest else ("deferred", None)
-            reports.append(self._report(cell, histories[cell.label], status, reason))
+            for python in cell.pythons:
+                latest = self.site.history_for(cell.label, python).latest
+                status, reason = (latest.status, latest.error) if latest else ("deferred", None)
+                reports.append(self._report(cell, python, status, reason))
         return reports
 
     def _in_order(self, cells: list[Cell]) -> list[Cell]:
@@ -107,7 +108,7 @@ class Night:
 
         return sorted(cells, key=urgency)
 
-    def _attempt(self, cell: Cell) -> Report:
+    def _attempt(self, cell: Cell) -> list[Report]:
         started, clock = datetime.now(UTC), time.monotonic()
         record = Record(label=cell.label, started=started, status="deferred")
         run = None if self.budget.is_spent else Run(self.home)
@@ -127,15 +128,16 @@ class Night:
             record = msgspec.structs.replace(record, status="failed", error=error, refutes=refutes)
         record = msgspec.structs.replace(record, seconds=round(time.monotonic() - clock, 1))
         record = self._publish(cell, record, run, made)
-        history = self.site.known[cell.label]
-        report = self._report(cell, history, record.status, record.error)
-        report.run, report.seconds = run.name if run else None, record.seconds
-        if report.wheel and history.good:
+        reports = self._reports(cell, record.status, record.error)
+        for report in reports:
+            report.run, report.seconds = run.name if run else None, record.seconds
+        if reports[0].wheel and (good := self.site.known[cell.label].good):
             try:
-                self._deliver(cell, history.good)
+                self._deliver(cell, good)
             except MachineError as full:  # The site has the wheel, and the next night tries again.
-                report.status, report.wheel, report.reason = "failed", None, _told(str(full))
-        return report
+                failed = {"status": "failed", "wheel": None, "reason": _told(str(full))}
+                reports = [msgspec.structs.replace(report, **failed) for report in reports]
+        return reports
 
     def _deliver(self, cell: Cell, good: Record) -> None:
         for out in cell.outs:
@@ -205,12 +207,17 @@ class Night:
                 publish.add(self.site, record, profile, None, None)
         return record
 
-    def _report(self, cell: Cell, history: History, status: str, reason: str | None) -> Report:
+    def _reports(self, cell: Cell, status: str, reason: str | None) -> list[Report]:
+        """One for each Python that the matrix lists, though they may share a wheel."""
+        return [self._report(cell, python, status, reason) for python in cell.pythons]
+
+    def _report(self, cell: Cell, python: str, status: str, reason: str | None) -> Report:
+        history = self.site.history_for(cell.label, python)
         label, good, top = cell.label, history.good, self.site.path
         report = Report(
             profile=label.profile,
             package=label.package,
-            python=label.python,
+            python=python,
             source=label.source,
             status=status,
             reason=reason,
@@ -224,16 +231,6 @@ class Night:
         elif status == "failed" and history.latest:
             report.log = top / history.latest.folder / LOG
         return report
-
-
-def for_each_python(cells: list[Cell], reports: list[Report]) -> list[Report]:
-    """As the matrix lists them. Pythons that share a wheel have the same report."""
-    pairs = zip(cells, reports, strict=True)
-    return [
-        msgspec.structs.replace(report, python=python)
-        for cell, report in pairs
-        for python in cell.pythons
-    ]
 
 
 def _made(cell: Cell, build: Build, result: Result, described: Published) -> Made:

@@ -21,7 +21,7 @@ from tfbuild.base.files import atomic, discard, lock_for, sha256_of, write_json
 from tfbuild.base.formats import NewerFormatError, read_document
 from tfbuild.base.redaction import redacted
 from tfbuild.lockfile.results import COMPANION_SUFFIXES
-from tfbuild.nightly.cells import RENAME
+from tfbuild.nightly.cells import RENAME, Cell
 from tfbuild.nightly.pages import is_generated, pages_of
 from tfbuild.nightly.records import FORMAT, LOG, RECORD, History, Label, Record
 
@@ -41,10 +41,18 @@ class Site:
     labels: Sequence[Label]  # Of the whole matrix, whatever the shard.
     keep: int | None  # None is as the site has had it.
     warn: Callable[[str], None]
+    successors: dict[Label, Label] = field(default_factory=dict)  # Of places for one Python.
     # As `histories` last found them, with what this process has added since.
     known: dict[Label, History] = field(default_factory=lambda: defaultdict(History))
     _read: dict[tuple[str, int, int], Record] = field(default_factory=dict)
     _pages_are_behind: bool = False
+
+    @classmethod
+    def of(
+        cls, path: Path, matrix: list[Cell], keep: int | None, warn: Callable[[str], None]
+    ) -> "Site":
+        successors = {label: cell.label for cell in matrix for label in cell.earlier}
+        return cls(path, [cell.label for cell in matrix], keep, warn, successors)
 
     def histories(self) -> dict[Label, History]:
         """Look at the whole site, since another night may have added to it."""
@@ -52,6 +60,11 @@ class Site:
         for record in sorted(self._records(self.path), key=lambda r: r.started, reverse=True):
             self.known[record.label].records.append(record)
         return self.known
+
+    def history_for(self, label: Label, python: str) -> History:
+        """Until a shared place has a wheel, that Python's own last one stays current."""
+        shared, own = self.known[label], self.known[msgspec.structs.replace(label, python=python)]
+        return shared if shared.good or shared is own else History(shared.records + own.records)
 
     def rivals_of(self, label: Label) -> list[Record]:
         """The latest wheels from other sources, which pip tells from this one's only by version."""
@@ -96,13 +109,14 @@ class Site:
 
     def surplus(self, coming: Collection[Label]) -> list[Path]:
         """The wheels that would be deleted if each of those places got a new one."""
-        return [
-            self.path / record.folder
-            for label, history in self.histories().items()
-            if self._is_asked_for(label)
-            for record in history.built[self._keep - (label in coming) :]
-            if label in coming or record is not history.good
-        ]
+        folders = []
+        for label, history in list(self.histories().items()):
+            if self._is_asked_for(label):
+                is_due = self.successors.get(label, label) in coming
+                beyond = history.built[max(0, self._room_of(label) - is_due) :]
+                spared = None if is_due else self._current_of(label)
+                folders += [self.path / one.folder for one in beyond if one is not spared]
+        return folders
 
     def catch_up(self) -> None:
         if self._pages_are_behind:
@@ -170,7 +184,18 @@ class Site:
         return max([USUAL_KEEP, *(len(one.built) for one in self.histories().values())])
 
     def _is_asked_for(self, label: Label) -> bool:
-        return label in self._by_file_stem[label.file_stem]
+        return label in self._by_file_stem[label.file_stem] or label in self.successors
+
+    def _newer_than(self, label: Label) -> list[Record]:
+        """The wheels of the place that has taken over from this one."""
+        successor = self.successors.get(label)
+        return self.known[successor].built if successor in self.known else []
+
+    def _room_of(self, label: Label) -> int:
+        return max(0, self._keep - len(self._newer_than(label)))
+
+    def _current_of(self, label: Label) -> Record | None:
+        return None if self._newer_than(label) else self.known[label].good
 
     def _update_pages(self) -> None:
         histories = self.histories()
@@ -198,8 +223,11 @@ class Site:
         """The newest wheels and how the last attempt went, or all of a build that has left."""
         if not self._is_asked_for(label):
             return History(history.built)
-        kept = history.built[: self._keep]
-        kept += filter(None, (history.latest, history.good))
+        kept = history.built[: self._room_of(label)]
+        if current := self._current_of(label):
+            kept.append(current)
+        if history.latest and not self._newer_than(label):
+            kept.append(history.latest)
         return History([record for record in history.records if record in kept])
 
     def _records(self, top: Path) -> Iterator[Record]:

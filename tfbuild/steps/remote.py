@@ -1,6 +1,7 @@
 """Reach a remote cache or executor while compiling, and notice when it has gone."""
 
 import base64
+import math
 import os
 import re
 import shlex
@@ -27,6 +28,7 @@ ANSWER_SECONDS = 5
 MISSES = 3
 UNSERVED_MINUTES = 3
 STALLED_MINUTES = 30  # An action whose worker has died still counts as running.
+_CONNECTIONS_FOR_FILES = 3
 _ALL_QUEUED = re.compile(r"\[Sched\](?!.*[1-9]\d* running)")
 _HEADERS = "TFBUILD_REMOTE_HEADER"
 # Bazel's flag for each file of a client's certificate, and the setting that names it.
@@ -54,8 +56,10 @@ def usable_remote(build: Build) -> Remote | None:
 def remote_flags(build: Build, remote: Remote) -> list[str]:
     """They hold passwords, so they must stay off command lines and out of logs."""
     flags = [f"--remote_header={header}" for header in headers()]
+    connections = _CONNECTIONS_FOR_FILES + math.ceil((remote.jobs or 0) / 100)
     for role, url in remote.urls().items():
-        flags += flags_of(tables.bazel_flags()[role], build.plan.situation, url=bare(url))
+        rows = tables.bazel_flags()[role]
+        flags += flags_of(rows, build.plan.situation, url=bare(url), connections=connections)
         parts = urlsplit(url)
         if parts.username or parts.password:
             login = unquote(f"{parts.username}:{parts.password or ''}").encode()
