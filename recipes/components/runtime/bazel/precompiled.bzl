@@ -28,7 +28,7 @@ def precompiled_header(name, includes, copts, deps):
         deps = deps,
     )
     native.filegroup(name = name, srcs = [name + "_library"], output_group = "compilation_outputs")
-    return struct(label = ":" + name, copts = _COPTS + copts, deps = deps)
+    return struct(label = ":" + name, source = name + "_header.cc", copts = _COPTS + copts, deps = deps)
 
 def compiled_with(header, name, srcs, copts = [], deps = []):
     """A library whose files all start with the header, and which is linked in whole.
@@ -43,7 +43,7 @@ def compiled_with(header, name, srcs, copts = [], deps = []):
     native.cc_library(
         name = name,
         srcs = srcs,
-        additional_compiler_inputs = [header.label],
+        additional_compiler_inputs = [header.label, header.source],  # Clang opens both.
         # Bazel keeps the header fresh. Clang's own check would refuse another -O level.
         copts = header.copts + copts + [
             "-include-pch",
