@@ -9,7 +9,7 @@ import wave
 from pathlib import Path
 
 from wyoming.audio import AudioStart, AudioStop, wav_to_chunks
-from wyoming.client import AsyncClient
+from wyoming.client import AsyncUnixClient
 from wyoming.wake import Detect, Detection
 
 NAMES = ["alexa", "hey_jarvis"]
@@ -17,7 +17,7 @@ SOCKET = Path("wake.socket").absolute()
 
 
 async def heard_in(file):
-    async with AsyncClient.from_uri(f"unix://{SOCKET}") as client:
+    async with AsyncUnixClient(SOCKET) as client:
         await client.write_event(Detect(NAMES).event())
         with wave.open(file) as sound:
             await client.write_event(AudioStart(sound.getframerate(), 2, 1).event())
