@@ -12,7 +12,7 @@ from pipeline.bazel_cache import NGINX, bazel_cache
 from pipeline.servers import closed_port
 
 from tfbuild.base.errors import InputError
-from tfbuild.steps import remote
+from tfbuild.steps import remote, remote_health
 
 PASSWORD = "pass/word@1"
 needs_nginx = pytest.mark.skipif(not NGINX, reason="nginx is not installed")
@@ -77,14 +77,14 @@ def test_an_executor_that_is_not_there_costs_only_a_warning(project):
 )
 def test_how_long_an_executor_may_finish_nothing(count, minutes, monkeypatch):
     def check_at(seconds, line):
-        monkeypatch.setattr(remote.time, "monotonic", lambda: seconds)
+        monkeypatch.setattr(remote_health.time, "monotonic", lambda: seconds)
         queue.check(line)
 
-    queue = remote.Queue()
+    queue = remote_health.Queue()
     check_at(0, count.replace("[7", "[6"))
     check_at(5000, count)
     check_at(5000 + minutes * 60, count.replace("41s", "99s"))
-    with pytest.raises(remote.RemoteGoneError, match=f"in {minutes} minutes"):
+    with pytest.raises(remote_health.RemoteGoneError, match=f"in {minutes} minutes"):
         check_at(5001 + minutes * 60, count)
 
 

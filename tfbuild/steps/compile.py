@@ -15,15 +15,8 @@ from tfbuild.steps import early
 from tfbuild.steps.bazel import bazel_command, write_rc
 from tfbuild.steps.build import Build, CommandError
 from tfbuild.steps.failure import findings_of
-from tfbuild.steps.remote import (
-    Pulse,
-    Queue,
-    RemoteGoneError,
-    certified,
-    relayed,
-    remote_flags,
-    usable_remote,
-)
+from tfbuild.steps.remote import certified, relayed, remote_flags, usable_remote
+from tfbuild.steps.remote_health import Pulse, Queue, RemoteGoneError
 
 CRASHES = 5
 _FAILED_ACTION = re.compile(r"^ERROR: \S+ (?:Compiling |C\+\+ compilation of rule )?(.+?) failed")
