@@ -44,13 +44,13 @@ def time_nights(work: Path, engine: str, cache: str) -> int:
         print(f"{', '.join(statuses)}: {run.seconds:.1f} s", flush=True)
         return run
 
-    one, two = 'python = "3.11"\n', 'python = ["3.11", "3.13"]\n'
+    one, two = 'python = "3.11"\n', 'python = ["3.11", "3.9"]\n'
     with empty_home(engine) as env:
         cold = night(env, "site", one, "built")
         compiling = compile_seconds(cold, env)
         (work / "change.patch").write_text(PATCH)
         changed = night(env, "changed", one + 'patch = "change.patch"', "built")
-        second = night(env, "site", two, "built", "built")
+        second = night(env, "site", two, "unchanged", "built")
         quiet = [night(env, "site", two, "unchanged", "unchanged").seconds for _ in range(5)]
     with empty_home(engine) as env:
         warm = night(env, "elsewhere", one, "built")
