@@ -14,25 +14,13 @@ from tempfile import TemporaryDirectory
 from measuring import measure, verdict
 
 from tfbuild.base.home import Home
-from tfbuild.engines.local import LocalEngine
-from tfbuild.hardware.host import this_host
-from tfbuild.lockfile.lock import read_lock
-from tfbuild.plan.platforms import platforms
 from tfbuild.sources.archive import unpack
-from tfbuild.verify.cpus import TrialCpu
-from tfbuild.verify.machine import obtain_machine
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from results.launching import launcher_for
 
 IMAGENET = ("--input_mean=123.675,116.28,103.53", "--input_std=58.395,57.12,57.375")
 BECOME = "import os, sys; os.execv(sys.argv[1], sys.argv[1:])"
-
-
-def launcher_for(archive: Path) -> list[str]:
-    home, profile = Home.find(), read_lock(Path(f"{archive}.lock.json")).request.profile
-    if profile.arch == "x86_64":
-        return []
-    system = platforms().systems["debian12"]
-    machine = obtain_machine(home, this_host(home), profile.arch, system, None, emulated=True)
-    return machine.launcher(LocalEngine(home), TrialCpu(profile.emulate or ""))
 
 
 def main() -> int:
@@ -43,7 +31,8 @@ def main() -> int:
     wanted, targets = json.loads((options.folder / "answers.json").read_text()), {}
     with TemporaryDirectory() as scratch:
         unpack(options.archive, top := Path(scratch, "top"), options.archive.name)
-        program = (*launcher_for(options.archive), str(top / "bin/label_image"), *IMAGENET)
+        launcher = launcher_for(options.archive, Home.find())
+        program = (*launcher, str(top / "bin/label_image"), *IMAGENET)
         for model, photo in (("frozen.pb", "cat.jpg"), ("saved", "coffee.jpg")):
             files = (f"--graph={options.folder / model}", f"--image={options.folder / photo}")
             run = measure("-c", BECOME, *program, *files)

@@ -2,19 +2,14 @@
 
 import os
 import tarfile
-from pathlib import Path
 
 from results.built import HERE, output
+from results.launching import launcher_for, profile_of
 
 from tfbuild.base.home import Home
 from tfbuild.debian.root import debian_root
-from tfbuild.engines.local import LocalEngine
-from tfbuild.hardware.host import this_host
-from tfbuild.lockfile.lock import read_lock
-from tfbuild.plan.platforms import architecture, platforms
+from tfbuild.plan.platforms import architecture
 from tfbuild.toolchains.cross import GCC, cross_compiler
-from tfbuild.verify.cpus import TrialCpu
-from tfbuild.verify.machine import obtain_machine
 
 
 class Unpacked:
@@ -23,18 +18,13 @@ class Unpacked:
             tar.extractall(folder / "archive")
         (self.pc_file,) = folder.glob("archive/**/lib/pkgconfig/*.pc")
         self.folder, self.top = folder, self.pc_file.parents[2]
-        profile = read_lock(Path(f"{archive}.lock.json")).request.profile
-        here, target = architecture("x86_64"), architecture(profile.arch)
-        self.gcc, self.env, self.launcher = ["gcc"], dict(os.environ), []
+        home = Home(tools_home.resolve())
+        here, target = architecture("x86_64"), architecture(profile_of(archive).arch)
+        self.gcc, self.env, self.launcher = ["gcc"], dict(os.environ), launcher_for(archive, home)
         if target != here:
-            home = Home(tools_home.resolve())
             root = debian_root(home, cross_compiler(here, target))
             self.gcc = [root / f"usr/bin/{target.triplet}-gcc-{GCC}", f"--sysroot={root}"]
             self.env["LD_LIBRARY_PATH"] = f"{root}/usr/lib/{here.triplet}"
-            # The program is linked with Debian 12's glibc, whatever the library's floor is.
-            system = platforms().systems["debian12"]
-            machine = obtain_machine(home, this_host(home), target.name, system, None, True)
-            self.launcher = machine.launcher(LocalEngine(home), TrialCpu(profile.emulate))
 
 
 def by_pkg_config(archive, source):
