@@ -57,7 +57,7 @@ def test_tune_counts_optimises_and_compares(build, tree, official_wheel, tmp_pat
     )
 
 
-@pytest.mark.long
+@pytest.mark.slow
 @pytest.mark.docker
 def test_the_pinned_compiler_gives_the_same_bytes_on_both_engines(build, tree, docker_client):
     what = ("--profile", "avx2", "--python", "3.11", "--set", "compiler=pinned")

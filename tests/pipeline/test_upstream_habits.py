@@ -29,7 +29,7 @@ def log_of(result):
 @pytest.mark.parametrize(
     ("release", "expected"),
     [
-        pytest.param("2.14.1", {"clang": 16, "openmp": 1}, marks=pytest.mark.long),
+        pytest.param("2.14.1", {"clang": 16, "openmp": 1}, marks=pytest.mark.slow),
         pytest.param("2.16.2", {"clang": 17, "openmp": 0}, marks=pytest.mark.slow),
         pytest.param("2.19.1", {"clang": 18, "openmp": 0}, marks=pytest.mark.long),
         pytest.param("2.22.0", {"downloaded": 1, "openmp": 0}, marks=pytest.mark.long),

@@ -129,7 +129,7 @@ def test_a_full_disk_stops_the_build_and_the_same_command_resumes(project, small
     project.assert_whole(project.build().json)
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_a_download_that_is_cut_short_is_tried_again(project):
     project.server.faults += ["cut"] * 2
     result = project.build().json
