@@ -14,11 +14,19 @@ STOCK = "tensorflow-cpu==2.14.1"
 PAGE = Path(__file__).parents[2] / "docs/reference/full-wheel.md"
 pytestmark = each("tensorflow-2.14.1+*.whl")
 
-# Of these, some or all kernels are oneDNN's.
-WITH_ONEDNN = (
-    "Mkl|Quantized(Conv2D|MatMulWith|Depthwise|ConcatV2|MaxPool|AvgPool)|Requantiz.*PerChannel|"
-    "^_Fused(Conv|MatMul|BatchNormEx|Depthwise|Quantized)|L2Loss"
+ONEDNN_OPERATORS = (
+    "Mkl|Quantized(Conv2D.|MatMulWith|Depthwise|ConcatV2|MaxPool3D)|Requantiz.*PerChannel|"
+    "^_Fused(Conv3D|BatchNormEx|Depthwise|Quantized)"
 )
+# Of these operators, only the kernel for that type is oneDNN's.
+ONEDNN_KERNELS = [
+    ("L2Loss", "BFLOAT16"),
+    ("QuantizedAvgPool", "QINT8"),
+    ("QuantizedConv2D", "QINT8"),
+    ("QuantizedMaxPool", "QINT8"),
+    ("_FusedConv2D", "BFLOAT16"),
+    ("_FusedMatMul", "BFLOAT16"),
+]
 OPERATORS = """
 import json
 from tensorflow.python.framework import kernels
@@ -123,12 +131,18 @@ def test_the_docs_list_each_operator_that_it_lacks_and_no_type_is_missing(
     result, ours, python_with
 ):
     has, stock = (answer(*python, "-c", OPERATORS) for python in (ours, python_with(STOCK)))
-    others = "Xla|TPU|DTensor" + ("" if ".mkl" in result.name else f"|{WITH_ONEDNN}")
+    has_mkl = ".mkl" in result.name
+    others = "Xla|TPU|DTensor" + ("" if has_mkl else f"|{ONEDNN_OPERATORS}")
     usual = {name for name in stock if not re.search(others, name)}
     listed = PAGE.read_text().partition("## Operators")[2]
     assert usual - has.keys() == set(re.findall(r"`(_?[A-Z]\w+)`", listed))
     assert len(usual & has.keys()) >= 0.97 * len(usual)
-    assert not [name for name in usual & has.keys() if set(stock[name]) - set(has[name])]
+    missing = [
+        (name, re.search(r"DT_(\w+)", kernel)[1])
+        for name in sorted(usual & has.keys())
+        for kernel in set(stock[name]) - set(has[name])
+    ]
+    assert missing == ([] if has_mkl else ONEDNN_KERNELS)
 
 
 def test_keras_trains_to_the_stock_wheels_losses(ours, python_with, monkeypatch, tmp_path_factory):
